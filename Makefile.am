@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include -I$(top_srcdir)/lib
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -Wall -Wextra -Wconversion $(WERROR)
 
 # A store module is loaded by name and exports its vtable alone.
-MODULE_LDFLAGS = -module -avoid-version -shared -Wl,-z,defs \
+STORE_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,defs \
 	-export-symbols-regex '^zklock_store_module$$'
 
 bin_PROGRAMS =
