@@ -1,0 +1,1 @@
+include tools/common/Makefile.inc
