@@ -1,0 +1,97 @@
+/* Short ways through the public API. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/support.h"
+
+static void print_log(zklock_log_level level, const char *text, void *data)
+{
+    (void)level;
+    fprintf(stderr, "%lld %d/%d %s\n", (long long)now_ms(), getpid(), (int)(intptr_t)data, text);
+}
+
+zklock_client *client_open(const char *url, int lease_ms)
+{
+    static _Atomic intptr_t opened;
+    zklock_config *config = CONFIG(.lease_ms = lease_ms);
+    if (getenv("TEST_LOG")) {
+        config->log = print_log;
+        config->log_level = ZKLOCK_LOG_DEBUG;
+        config->log_data = (void *)++opened;
+    }
+    zklock_client *client = NULL;
+    assert_ok(zklock_open(url, config, &client));
+    assert_ok(zklock_ready(client, PATIENCE_MS));
+    return client;
+}
+
+void client_close(zklock_client *client)
+{
+    assert_ok(zklock_close(client, PATIENCE_MS));
+}
+
+zklock_stats client_stats(zklock_client *client)
+{
+    zklock_stats stats = ZKLOCK_STATS_INIT;
+    assert_ok(zklock_get_stats(client, &stats));
+    return stats;
+}
+
+void store_init(const char *url)
+{
+    zklock_client *client = NULL;
+    assert_ok(zklock_open(url, NULL, &client));
+    assert_ok(zklock_init(client, PATIENCE_MS));
+    client_close(client);
+}
+
+zklock_claim *hold(zklock_client *client, const char *name, const zklock_options *options)
+{
+    zklock_claim *claim = NULL;
+    assert_ok(zklock_acquire(client, name, options, PATIENCE_MS, &claim));
+    return claim;
+}
+
+static int claims_queued(zklock_client *client, const char *name)
+{
+    zklock_queue *queue = NULL;
+    assert_ok(zklock_inspect(client, name, PATIENCE_MS, &queue));
+    int claims = 0;
+    for (size_t i = 0; i < queue->count; i++)
+        claims += queue->entries[i]->claims;
+    zklock_free(queue);
+    return claims;
+}
+
+zklock_claim *enqueue(zklock_client *client, const char *name, const zklock_options *options)
+{
+    int before = claims_queued(client, name);
+    zklock_claim *claim = NULL;
+    assert_ok(zklock_request(client, name, options, ZKLOCK_FOREVER, &claim));
+    assert_eventually(claims_queued(client, name) > before);
+    return claim;
+}
+
+void release(zklock_claim *claim)
+{
+    assert_ok(zklock_release(claim, PATIENCE_MS));
+}
+
+zklock_status try_once(zklock_client *client, const char *name, const zklock_options *options)
+{
+    zklock_claim *claim = NULL;
+    zklock_status status = zklock_acquire(client, name, options, 0, &claim);
+    if (status == ZKLOCK_OK)
+        release(claim);
+    return status;
+}
+
+int queue_length(zklock_client *client, const char *name)
+{
+    zklock_queue *queue = NULL;
+    assert_ok(zklock_inspect(client, name, PATIENCE_MS, &queue));
+    int length = (int)queue->count;
+    zklock_free(queue);
+    return length;
+}

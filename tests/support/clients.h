@@ -1,0 +1,42 @@
+/* Short ways through the public API, for steps that a test needs but is not about. Each fails the
+ * test if its step fails. */
+#ifndef SUPPORT_CLIENTS_H
+#define SUPPORT_CLIENTS_H
+
+#include <zklock.h>
+
+/* Options in place: OPTIONS(.mode = ZKLOCK_SHARED). */
+#define OPTIONS(...) (&(zklock_options){.size = sizeof(zklock_options), __VA_ARGS__})
+
+/* Settings in place: CONFIG(.lease_ms = 2000). */
+#define CONFIG(...) (&(zklock_config){.size = sizeof(zklock_config), __VA_ARGS__})
+
+/* Opens a client and waits until it is connected. A lease of 0 is the default. With TEST_LOG set,
+ * the client's log goes to stderr. */
+zklock_client *client_open(const char *url, int lease_ms);
+
+/* Closes a client and waits for the store to confirm. */
+void client_close(zklock_client *client);
+
+zklock_stats client_stats(zklock_client *client);
+
+/* Calls zklock_init(), after which a fallback store that has just started grants at once. */
+void store_init(const char *url);
+
+/* Acquires a lock. options may be NULL. */
+zklock_claim *hold(zklock_client *client, const char *name, const zklock_options *options);
+
+/* Requests a lock, and waits until the store shows one more claim in its queue. Nobody else may
+ * join or leave meanwhile. */
+zklock_claim *enqueue(zklock_client *client, const char *name, const zklock_options *options);
+
+/* Releases a claim that was not lost, and waits for the store to confirm. */
+void release(zklock_claim *claim);
+
+/* Tries for a lock, and releases it if that worked. */
+zklock_status try_once(zklock_client *client, const char *name, const zklock_options *options);
+
+/* Counts the entries in a name's queue. */
+int queue_length(zklock_client *client, const char *name);
+
+#endif

@@ -1,0 +1,101 @@
+/* Three ZooKeeper servers, with a proxy on every link. */
+#include "support/ensemble.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "support/port.h"
+#include "support/wait.h"
+
+enum { TICK_MS = 200 };
+
+/* Each member has its own list of peers, in which the others are proxies. */
+static void configure(struct ensemble *ensemble, int member, int ports[MEMBERS][2])
+{
+    struct server *server = ensemble->servers[member];
+    server_set(server, "myid=%d", member + 1);
+    server_set(server, "tickTime=%d", TICK_MS);
+    server_set(server, "initLimit=%d", ENSEMBLE_SYNC_LIMIT_MS / TICK_MS);
+    server_set(server, "syncLimit=%d", ENSEMBLE_SYNC_LIMIT_MS / TICK_MS);
+    server_set(server, "-Dzookeeper.fastleader.maxNotificationInterval=1000");
+    for (int peer = 0; peer < MEMBERS; peer++) {
+        int dialled[2] = {ports[peer][0], ports[peer][1]};
+        for (int use = 0; use < 2 && peer != member; use++) {
+            ensemble->links[member][peer][use] = proxy_new(ports[peer][use]);
+            dialled[use] = proxy_port(ensemble->links[member][peer][use]);
+        }
+        /* A follower dials again if its leader is not listening yet, but gives up after a reset. */
+        if (peer != member)
+            proxy_wait_for_target(ensemble->links[member][peer][0], 500);
+        server_set(server, "server.%d=127.0.0.1:%d:%d", peer + 1, dialled[0], dialled[1]);
+    }
+}
+
+struct ensemble *ensemble_started(void)
+{
+    struct ensemble *ensemble = shared_memory(sizeof *ensemble);
+    int ports[MEMBERS][2];
+    for (int member = 0; member < MEMBERS; member++) {
+        ensemble->servers[member] = server_new(SERVER_ZOOKEEPER);
+        ensemble->doors[member] = proxy_new(ensemble->servers[member]->port);
+        for (int use = 0; use < 2; use++)
+            ensemble->reservations[member][use] = port_reserve(&ports[member][use]);
+    }
+    for (int member = 0; member < MEMBERS; member++)
+        configure(ensemble, member, ports);
+    snprintf(ensemble->url, sizeof ensemble->url,
+             "zk://127.0.0.1:%d,127.0.0.1:%d,127.0.0.1:%d/zklock", proxy_port(ensemble->doors[0]),
+             proxy_port(ensemble->doors[1]), proxy_port(ensemble->doors[2]));
+    ensemble_restore(ensemble);
+    return ensemble;
+}
+
+void ensemble_free(struct ensemble *ensemble)
+{
+    for (int member = 0; member < MEMBERS; member++) {
+        server_free(ensemble->servers[member]);
+        proxy_free(ensemble->doors[member]);
+        for (int use = 0; use < 2; use++) {
+            close(ensemble->reservations[member][use]);
+            for (int peer = 0; peer < MEMBERS; peer++)
+                proxy_free(ensemble->links[member][peer][use]);
+        }
+    }
+    munmap(ensemble, sizeof *ensemble);
+}
+
+int ensemble_leader(const struct ensemble *ensemble)
+{
+    int64_t deadline = now_ms() + PATIENCE_MS;
+    do {
+        for (int member = 0; member < MEMBERS; member++)
+            if (strstr(server_word(ensemble->servers[member], "srvr"), "Mode: leader"))
+                return member;
+        sleep_ms(50);
+    } while (now_ms() < deadline);
+    die("the ensemble has no leader");
+}
+
+void ensemble_peer_links(struct ensemble *ensemble, int member, void (*apply)(struct proxy *))
+{
+    for (int peer = 0; peer < MEMBERS; peer++) {
+        for (int use = 0; use < 2 && peer != member; use++) {
+            apply(ensemble->links[member][peer][use]);
+            apply(ensemble->links[peer][member][use]);
+        }
+    }
+}
+
+void ensemble_restore(struct ensemble *ensemble)
+{
+    for (int member = 0; member < MEMBERS; member++) {
+        proxy_heal(ensemble->doors[member]);
+        ensemble_peer_links(ensemble, member, proxy_heal);
+        server_thaw(ensemble->servers[member]);
+        server_launch(ensemble->servers[member]);
+    }
+    for (int member = 0; member < MEMBERS; member++)
+        server_start(ensemble->servers[member]);
+}

@@ -1,0 +1,162 @@
+/* Child processes that never outlive a test, and what a process uses. */
+#include "support/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { EXIT_HARD_ERROR = 99 };
+
+void die(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vdprintf(STDERR_FILENO, format, arguments);
+    va_end(arguments);
+    dprintf(STDERR_FILENO, "\n");
+    _exit(EXIT_HARD_ERROR);
+}
+
+const char *textf(const char *format, ...)
+{
+    static _Thread_local char buffers[16][1280];
+    static _Thread_local unsigned turn;
+    char *buffer = buffers[turn++ % 16];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(buffer, sizeof *buffers, format, arguments);
+    va_end(arguments);
+    if (length >= (int)sizeof *buffers)
+        die("too long for textf: %s", buffer);
+    return buffer;
+}
+
+void *shared_memory(size_t size)
+{
+    void *memory =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        die("mmap: %m");
+    return memory;
+}
+
+static pid_t fork_or_die(void)
+{
+    pid_t pid = fork();
+    if (pid < 0)
+        die("fork: %m");
+    if (pid == 0) {
+        /* Check's handlers would pass these on to the whole process group. */
+        signal(SIGINT, SIG_DFL);
+        signal(SIGTERM, SIG_DFL);
+    }
+    return pid;
+}
+
+pid_t child_start(int (*body)(void *data), void *data)
+{
+    pid_t parent = getpid();
+    pid_t pid = fork_or_die();
+    if (pid > 0)
+        return pid;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    _exit(getppid() == parent ? body(data) : EXIT_HARD_ERROR);
+}
+
+int child_wait(pid_t pid)
+{
+    int status = 0;
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+        die("waitpid: %m");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void child_kill(pid_t pid)
+{
+    kill(pid, SIGKILL);
+    child_wait(pid);
+}
+
+int open_descriptors(void)
+{
+    DIR *directory = opendir("/proc/self/fd");
+    if (!directory)
+        die("/proc/self/fd: %m");
+    int count = -3; /* ".", ".." and the directory itself */
+    while (readdir(directory))
+        count++;
+    closedir(directory);
+    return count;
+}
+
+size_t heap_in_use(void)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    extern size_t __sanitizer_get_current_allocated_bytes(void);
+    return __sanitizer_get_current_allocated_bytes();
+#else
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+#endif
+}
+
+static void close_all_but(int one, int other)
+{
+    int last = one > other ? one : other;
+    for (int fd = STDERR_FILENO + 1; fd < last; fd++)
+        if (fd != one && fd != other)
+            close(fd);
+    closefrom(last + 1);
+}
+
+struct agent agent_start(void (*serve)(int socket, void *data), void *data, int keep_fd)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        die("socketpair: %m");
+    pid_t pid = fork_or_die();
+    if (pid == 0) {
+        setsid();
+        close_all_but(ends[1], keep_fd);
+        serve(ends[1], data);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    return (struct agent){.pid = pid, .socket = ends[0]};
+}
+
+int agent_ask(const struct agent *agent, int order)
+{
+    int answer = 0;
+    if (send(agent->socket, &order, sizeof order, MSG_NOSIGNAL) != sizeof order ||
+        TEMP_FAILURE_RETRY(recv(agent->socket, &answer, sizeof answer, 0)) != sizeof answer)
+        die("process %d no longer takes orders", agent->pid);
+    return answer;
+}
+
+void agent_stop(const struct agent *agent)
+{
+    shutdown(agent->socket, SHUT_WR);
+    child_wait(agent->pid);
+    close(agent->socket);
+}
+
+int agent_next_order(int socket)
+{
+    int order = 0;
+    return TEMP_FAILURE_RETRY(recv(socket, &order, sizeof order, 0)) == sizeof order ? order : 0;
+}
+
+void agent_answer(int socket, int answer)
+{
+    send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
+}
