@@ -267,9 +267,10 @@ ZKLOCK_API zklock_status zklock_value_set(zklock_claim *claim, const void *value
  * in *value and *size. It points them at the new value, which must last until it is next called or
  * this call ends, and returns OK; any other status is passed on, and nothing is written. It is
  * called again whenever what it was given proves out of date, so only its last call counts. */
-ZKLOCK_API zklock_status zklock_value_update(
-    zklock_claim *claim, zklock_status (*change)(const void **value, size_t *size, void *data),
-    void *data, int timeout_ms);
+ZKLOCK_API zklock_status zklock_value_update(zklock_claim *claim,
+                                             zklock_status (*change)(const void **value,
+                                                                     size_t *size, void *data),
+                                             void *data, int timeout_ms);
 
 /* Reads the latest value without taking the lock. buffer and size are as in zklock_value_get(). */
 ZKLOCK_API zklock_status zklock_value_peek(zklock_client *client, const char *name, void *buffer,

@@ -1,0 +1,128 @@
+/* A name in use: decides what to send for it next, and frees it when there is nothing left. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/internal.h"
+
+/* A lost append turns up, if ever, within a reconnect or two, so the oldest may be forgotten. */
+enum { HAUNTED_MAX = 1024 };
+
+struct zkl_queue *zkl_queue_find(const struct zkl_core *core, const char *name)
+{
+    struct zkl_queue *queue = NULL;
+    HASH_FIND_STR(core->queues, name, queue);
+    return queue;
+}
+
+struct zkl_queue *zkl_queue_open(struct zkl_core *core, const char *name)
+{
+    struct zkl_queue *queue = zkl_queue_find(core, name);
+    if (!queue) {
+        size_t length = strlen(name);
+        queue = malloc(sizeof *queue + length + 1);
+        if (!queue)
+            return NULL;
+        *queue = (struct zkl_queue){0};
+        memcpy(queue->name, name, length + 1);
+        HASH_ADD_KEYPTR(hh, core->queues, queue->name, length, queue);
+        if (!ZKL_HASHED(queue)) {
+            free(queue);
+            return NULL;
+        }
+    }
+    zkl_queue_touch(core, queue);
+    return queue;
+}
+
+void zkl_queue_touch(struct zkl_core *core, struct zkl_queue *queue)
+{
+    if (!queue->dirty_prev)
+        DL_APPEND2(core->dirty, queue, dirty_prev, dirty_next);
+}
+
+void zkl_queue_unhaunt(struct zkl_core *core, struct zkl_queue *queue)
+{
+    if (!queue->haunted_prev)
+        return;
+    DL_DELETE2(core->haunted, queue, haunted_prev, haunted_next);
+    queue->haunted_prev = NULL;
+    core->haunted_count--;
+    zkl_queue_touch(core, queue);
+}
+
+/* Has the queue searched for strays after every reconnect. */
+void zkl_queue_haunt(struct zkl_core *core, struct zkl_queue *queue)
+{
+    zkl_queue_unhaunt(core, queue);
+    DL_APPEND2(core->haunted, queue, haunted_prev, haunted_next);
+    if (++core->haunted_count > HAUNTED_MAX)
+        zkl_queue_unhaunt(core, core->haunted);
+}
+
+void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
+{
+    struct zkl_queue *queue = zkl_queue_find(core, name);
+    if (!queue)
+        return;
+    struct zkl_entry *entry = zkl_entry_find(core, queue, key);
+    if (entry) {
+        zkl_entry_evicted(core, entry);
+        return;
+    }
+    for (struct zkl_stranger *stranger = queue->strangers; stranger; stranger = stranger->next) {
+        if (strcmp(stranger->key, key) != 0)
+            continue;
+        zkl_line_remove(queue, &stranger->slot);
+        /* It may only have given up. Whether those ahead of it are still there takes a list. */
+        if (!zkl_line_advance(core, queue) && queue->strangers)
+            queue->must_list = true;
+        zkl_queue_touch(core, queue);
+        return;
+    }
+}
+
+static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
+{
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
+{
+    if (queue->unsorted)
+        DL_SORT(queue->unsent, by_age);
+    queue->unsorted = false;
+
+    /* Behind an entry of ours, the new ones may well prove adjacent, and need no list. Without one
+     * the store may first have to make the queue, which could reorder several: send just one. */
+    bool anchored = queue->line && queue->line->prev->count > 0;
+    while (queue->unsent && (anchored || !queue->unplaced)) {
+        const struct zkl_entry *entry = zkl_entry_append(core, queue);
+        queue->must_list |= entry && (!anchored || entry->is_try);
+    }
+}
+
+static bool is_idle(const struct zkl_queue *queue)
+{
+    return !queue->unsent && queue->entry_count == 0 && !queue->list.open && !queue->haunted_prev &&
+           !queue->dirty_prev;
+}
+
+void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue)
+{
+    zkl_line_advance(core, queue);
+    if (zkl_core_can_send(core)) {
+        while (queue->doomed)
+            zkl_entry_remove(core, queue->doomed);
+        if (queue->unsent && !queue->unplaced)
+            send_appends(core, queue);
+        if (!queue->watching && !queue->must_list && !queue->list.open)
+            zkl_line_watch(core, queue);
+        if (!queue->list.open && (queue->must_settle || (queue->must_list && queue->entry_count)))
+            zkl_listing_send(core, queue);
+    }
+    if (is_idle(queue)) {
+        HASH_DEL(core->queues, queue);
+        free(queue->value);
+        free(queue);
+    }
+}

@@ -1,0 +1,24 @@
+/* Percent-escaping, which turns any bytes into text that every store accepts. */
+#ifndef ZKL_TEXT_H
+#define ZKL_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ZKL_ESCAPED_SIZE(length) (3 * (length) + 1)
+
+/* Copies text, escaping '%', the bytes in `also`, invalid UTF-8 and the characters that ZooKeeper
+ * forbids in a path. Returns the NUL that ends the copy. */
+char *zkl_escape(char *out, const char *text, size_t length, const char *also);
+
+/* Writes one byte as an escape. Returns the NUL after it. */
+char *zkl_escape_byte(char *out, char byte);
+
+/* Undoes the escaping in place. False if a '%' does not start the escape of a byte other than NUL.
+ */
+bool zkl_unescape(char *text);
+
+/* asprintf(), with NULL for failure. */
+__attribute__((format(printf, 1, 2))) char *zkl_format(const char *format, ...);
+
+#endif
