@@ -7,6 +7,7 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/process.c tests/support/process.h \
 	tests/support/proxy.c tests/support/proxy.h \
 	tests/support/server.c tests/support/server.h \
+	tests/support/threads.c tests/support/threads.h \
 	tests/support/wait.c tests/support/wait.h
 tests_support_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS) -DSOURCE_DIR='"$(abs_top_srcdir)"'
 tests_support_libsupport_la_CFLAGS = $(TEST_CFLAGS)

@@ -41,9 +41,24 @@ zklock_stats client_stats(zklock_client *client)
 void store_init(const char *url)
 {
     zklock_client *client = NULL;
-    assert_ok(zklock_open(url, NULL, &client));
-    assert_ok(zklock_init(client, PATIENCE_MS));
-    client_close(client);
+    if (zklock_open(url, NULL, &client) != ZKLOCK_OK ||
+        zklock_init(client, PATIENCE_MS) != ZKLOCK_OK)
+        die("cannot prepare %s: %s", url, zklock_last_error());
+    zklock_close(client, PATIENCE_MS);
+}
+
+static int init_in_child(void *url)
+{
+    store_init(url);
+    return 0;
+}
+
+struct server *store_started(enum server_kind kind)
+{
+    struct server *server = server_started(kind);
+    if (kind == SERVER_REDIS && child_wait(child_start(init_in_child, server->url)) != 0)
+        die("Redis would grant nothing");
+    return server;
 }
 
 zklock_claim *hold(zklock_client *client, const char *name, const zklock_options *options)
@@ -53,7 +68,7 @@ zklock_claim *hold(zklock_client *client, const char *name, const zklock_options
     return claim;
 }
 
-static int claims_queued(zklock_client *client, const char *name)
+int claims_queued(zklock_client *client, const char *name)
 {
     zklock_queue *queue = NULL;
     assert_ok(zklock_inspect(client, name, PATIENCE_MS, &queue));
@@ -76,6 +91,25 @@ zklock_claim *enqueue(zklock_client *client, const char *name, const zklock_opti
 void release(zklock_claim *claim)
 {
     assert_ok(zklock_release(claim, PATIENCE_MS));
+}
+
+void pass_on(zklock_claim *holder, zklock_claim *successor)
+{
+    ck_assert(zklock_is_held(holder));
+    assert_waiting(successor);
+    int64_t token = zklock_token(holder);
+    release(holder);
+    assert_granted(successor);
+    ck_assert_int_gt(zklock_token(successor), token);
+}
+
+void await_takeover(zklock_claim *holder, zklock_claim *successor)
+{
+    assert_granted(successor);
+    ck_assert_msg(!zklock_is_held(holder), "two claims hold the lock");
+    ck_assert_int_eq(zklock_remaining_ms(holder), 0);
+    assert_status(zklock_wait(holder, 0), ZKLOCK_LOST);
+    ck_assert_int_gt(zklock_token(successor), zklock_token(holder));
 }
 
 zklock_status try_once(zklock_client *client, const char *name, const zklock_options *options)

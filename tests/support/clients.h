@@ -5,6 +5,8 @@
 
 #include <zklock.h>
 
+#include "support/server.h"
+
 /* Options in place: OPTIONS(.mode = ZKLOCK_SHARED). */
 #define OPTIONS(...) (&(zklock_options){.size = sizeof(zklock_options), __VA_ARGS__})
 
@@ -23,6 +25,9 @@ zklock_stats client_stats(zklock_client *client);
 /* Calls zklock_init(), after which a fallback store that has just started grants at once. */
 void store_init(const char *url);
 
+/* Starts a server that is ready to grant locks, and leaves no thread in this process. */
+struct server *store_started(enum server_kind kind);
+
 /* Acquires a lock. options may be NULL. */
 zklock_claim *hold(zklock_client *client, const char *name, const zklock_options *options);
 
@@ -33,8 +38,18 @@ zklock_claim *enqueue(zklock_client *client, const char *name, const zklock_opti
 /* Releases a claim that was not lost, and waits for the store to confirm. */
 void release(zklock_claim *claim);
 
+/* Checks that successor waits while holder holds, releases holder, and checks that successor is
+ * granted with a larger token. */
+void pass_on(zklock_claim *holder, zklock_claim *successor);
+
+/* Waits for successor's grant, and checks that holder, which is out of touch, knew first. */
+void await_takeover(zklock_claim *holder, zklock_claim *successor);
+
 /* Tries for a lock, and releases it if that worked. */
 zklock_status try_once(zklock_client *client, const char *name, const zklock_options *options);
+
+/* Counts the claims that the entries of a name's queue were made for. */
+int claims_queued(zklock_client *client, const char *name);
 
 /* Counts the entries in a name's queue. */
 int queue_length(zklock_client *client, const char *name);

@@ -1,5 +1,7 @@
 /* The main() of every Check program. */
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "support/support.h"
 
@@ -16,5 +18,9 @@ int main(void)
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);
+    /* Servers and proxies that are still there end when their sockets close. */
+    closefrom(STDERR_FILENO + 1);
+    while (wait(NULL) > 0)
+        continue;
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

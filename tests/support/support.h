@@ -3,12 +3,14 @@
 #define SUPPORT_SUPPORT_H
 
 #include <check.h>
+#include <string.h>
 
 #include "support/clients.h"
 #include "support/ensemble.h"
 #include "support/process.h"
 #include "support/proxy.h"
 #include "support/server.h"
+#include "support/threads.h"
 #include "support/wait.h"
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
@@ -33,6 +35,12 @@ Suite *test_suite(void);
 #define assert_error_has(text)                                                                     \
     ck_assert_msg(strstr(zklock_last_error(), text), "\"%s\" is not in \"%s\"", text,              \
                   zklock_last_error())
+
+/* Fails unless a claim comes to hold its lock. */
+#define assert_granted(claim) assert_ok(zklock_wait(claim, PATIENCE_MS))
+
+/* Fails unless a claim is still waiting, after long enough for most wrong grants to show. */
+#define assert_waiting(claim) assert_status(zklock_wait(claim, 30), ZKLOCK_PENDING)
 
 /* Fails unless the condition comes true within PATIENCE_MS. */
 #define assert_eventually(condition)                                                               \
