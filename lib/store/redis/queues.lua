@@ -1,0 +1,220 @@
+-- Runs one batch of a session's operations, atomically. Beside server.lua's zklock:state it keeps:
+--
+--   zklock:sessions         sorted set of session ids, by expiry in Unix milliseconds
+--   zklock:session:ID       hash: "generation" of its connection; each entry's LABEL -> SINCE:INFO
+--   zklock:queue:NAME       sorted set of KEY:RANK:KIND:ENTRY_ID:SESSION_ID, by KEY
+--   zklock:names            hash: the NAME of each queue that has entries -> its last KEY
+--   zklock:watchers:LABEL   set of the sessions to tell when the entry leaves
+--   zklock:watching:ID      set of the LABELs that the session watches
+--   zklock:value:NAME       hash: "version" and "data"
+--
+-- An entry's KEY is also its order, and its LABEL is KEY:NAME. Nothing has a time to live, which
+-- would let Redis evict it. Instead, every batch first ends the sessions whose time is up.
+--
+-- ARGV is the stem of the channels, the session and its generation, then four for each operation.
+-- The reply is the replicas to wait for, the milliseconds until grants may be made, then one result
+-- for each operation.
+--
+-- luacheck: read globals redis ARGV
+
+local STATE, SESSIONS, NAMES = 'zklock:state', 'zklock:sessions', 'zklock:names'
+local SESSION, QUEUE, VALUE = 'zklock:session:', 'zklock:queue:', 'zklock:value:'
+local WATCHERS, WATCHING = 'zklock:watchers:', 'zklock:watching:'
+
+local call = redis.call
+local channels, me, generation = ARGV[1], ARGV[2], ARGV[3]
+
+local grants_from, replicas, values, last_rank =
+    unpack(call('HMGET', STATE, 'grants_from', 'replicas', 'values', 'rank'))
+if not grants_from then
+    return redis.error_reply('STALE Redis has lost its data')
+end
+last_rank = tonumber(last_rank) or 0
+
+local time = call('TIME')
+local now_us = time[1] * 1000000 + time[2]
+
+-- Lua's own conversion rounds to 14 digits.
+local function digits(number)
+    return string.format('%.0f', number)
+end
+
+local now_ms = digits(math.floor(now_us / 1000))
+
+-- == Entries and sessions ==
+
+-- Gives an entry and its session. A key that a user typed may be anything.
+local function find(name, key)
+    local entry = key:find('^%d+$') and #key < 20 and
+        call('ZRANGEBYSCORE', QUEUE .. name, key, key)[1]
+    if entry and entry:sub(1, #key + 1) == key .. ':' then
+        return entry, entry:match('(%x+)$', -32)
+    end
+end
+
+local function wake_watchers(label)
+    for _, session in ipairs(call('SMEMBERS', WATCHERS .. label)) do
+        call('SREM', WATCHERS .. label, session)
+        call('SREM', WATCHING .. session, label)
+        redis.pcall('PUBLISH', channels .. session, label) -- if the ACL forbids it, polls will tell
+    end
+end
+
+-- Also clears up after an entry of that session's whose queue was deleted by hand.
+local function remove(name, key, session)
+    local label = key .. ':' .. name
+    local entry, owner = find(name, key)
+    if entry then
+        call('ZREM', QUEUE .. name, entry)
+    end
+    if call('EXISTS', QUEUE .. name) == 0 then
+        call('HDEL', NAMES, name)
+    end
+    call('HDEL', SESSION .. (owner or session), label)
+    wake_watchers(label)
+    return entry ~= nil
+end
+
+local function end_session(session)
+    for _, label in ipairs(call('SMEMBERS', WATCHING .. session)) do
+        call('SREM', WATCHERS .. label, session)
+    end
+    for _, label in ipairs(call('HKEYS', SESSION .. session)) do
+        local key, name = label:match('^(%d+):(.*)')
+        if key then
+            remove(name, key, session)
+        end
+    end
+    call('DEL', SESSION .. session, WATCHING .. session)
+    call('ZREM', SESSIONS, session)
+end
+
+-- A full Redis lets a script write once it has removed something, so holders can still renew.
+local function prolong(lease_ms)
+    call('ZREM', SESSIONS, me)
+    call('ZADD', SESSIONS, digits(now_ms + lease_ms + 1), me)
+end
+
+-- == Operations: each takes a name, a word and data ==
+
+local operations = {}
+
+-- From here on, whatever an earlier connection still has under way is refused.
+function operations.open(_, lease_ms)
+    prolong(lease_ms)
+    return call('HSET', SESSION .. me, 'generation', generation)
+end
+operations.resume = operations.open
+
+function operations.renew(_, lease_ms)
+    prolong(lease_ms)
+    return 1
+end
+
+function operations.close()
+    end_session(me)
+    return 1
+end
+
+-- A new queue counts from the rank, so no key of an earlier one ever comes back.
+function operations.append(name, kind_and_id, info)
+    last_rank = math.max(last_rank + 1, now_us)
+    local rank = digits(last_rank)
+    local written = redis.pcall('HSET', STATE, 'rank', rank)
+    if type(written) == 'table' then
+        return written
+    end
+    local last_key = call('HGET', NAMES, name)
+    local key = last_key and digits(last_key + 1) or rank
+    local entry = key .. ':' .. rank .. ':' .. kind_and_id .. ':' .. me
+    call('HSET', SESSION .. me, key .. ':' .. name, now_ms .. ':' .. info)
+    call('HSET', NAMES, name, key)
+    call('ZADD', QUEUE .. name, key, entry)
+    return {entry}
+end
+
+function operations.list(name)
+    return call('ZRANGE', QUEUE .. name, '0', '-1')
+end
+
+function operations.inspect(name, last_index)
+    local entries = call('ZRANGE', QUEUE .. name, '0', last_index)
+    for i, entry in ipairs(entries) do
+        local key, owner = entry:match('^(%d+):.*:(%x+)$')
+        entries[i] = entry .. ':' .. (call('HGET', SESSION .. owner, key .. ':' .. name) or '0:')
+    end
+    return entries
+end
+
+function operations.remove(name, key)
+    return remove(name, key, me) and 1 or 0
+end
+
+-- Tells whether the entry is there, and if so asks for a message when it leaves.
+function operations.watch(name, key)
+    local label = key .. ':' .. name
+    local entry, owner = find(name, key)
+    if entry and call('ZSCORE', SESSIONS, owner) then
+        redis.pcall('SADD', WATCHING .. me, label) -- if Redis is full, polls will tell
+        redis.pcall('SADD', WATCHERS .. label, me)
+        return 1
+    end
+    -- Its session may have been deleted by hand, and then nothing else would end it.
+    if entry then
+        remove(name, key, owner)
+        end_session(owner)
+    end
+    return 0
+end
+
+function operations.names(prefix)
+    local names = {}
+    for _, name in ipairs(call('HKEYS', NAMES)) do
+        if name:sub(1, #prefix) == prefix then
+            names[#names + 1] = name
+        end
+    end
+    return names
+end
+
+local function suspect_values()
+    return values ~= 'sound' and redis.error_reply('UNSAFE Redis may have lost values in a ' ..
+        'restart, flush or failover: check them, then run "zklock init"')
+end
+
+function operations.get(name)
+    local value = call('HMGET', VALUE .. name, 'version', 'data')
+    return suspect_values() or {tonumber(value[1]) or 0, value[2] or ''}
+end
+
+function operations.put(name, version, data)
+    if values ~= 'sound' or version ~= (call('HGET', VALUE .. name, 'version') or '0') then
+        return suspect_values() or 0
+    end
+    local written = redis.pcall('HSET', VALUE .. name, 'version', digits(version + 1), 'data', data)
+    return type(written) == 'table' and written or 1
+end
+
+-- == The batch ==
+
+for _, session in ipairs(call('ZRANGEBYSCORE', SESSIONS, '-inf', now_ms)) do
+    end_session(session)
+end
+
+local first = ARGV[4]
+if first ~= 'open' then
+    local current = call('HGET', SESSION .. me, 'generation')
+    if not current or not call('ZSCORE', SESSIONS, me) then
+        end_session(me)
+        return redis.error_reply('EXPIRED the session has ended')
+    end
+    if current ~= generation and (first ~= 'resume' or tonumber(current) > tonumber(generation)) then
+        return redis.error_reply('STALE a later connection has taken over the session')
+    end
+end
+
+local reply = {tonumber(replicas), math.max(grants_from - now_ms, 0)}
+for i = 4, #ARGV, 4 do
+    reply[#reply + 1] = operations[ARGV[i]](ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+end
+return reply
