@@ -11,7 +11,7 @@ static void print_log(zklock_log_level level, const char *text, void *data)
     fprintf(stderr, "%lld %d/%d %s\n", (long long)now_ms(), getpid(), (int)(intptr_t)data, text);
 }
 
-zklock_client *client_open(const char *url, int lease_ms)
+zklock_client *client_begin(const char *url, int lease_ms)
 {
     static _Atomic intptr_t opened;
     zklock_config *config = CONFIG(.lease_ms = lease_ms);
@@ -22,6 +22,12 @@ zklock_client *client_open(const char *url, int lease_ms)
     }
     zklock_client *client = NULL;
     assert_ok(zklock_open(url, config, &client));
+    return client;
+}
+
+zklock_client *client_open(const char *url, int lease_ms)
+{
+    zklock_client *client = client_begin(url, lease_ms);
     assert_ok(zklock_ready(client, PATIENCE_MS));
     return client;
 }
@@ -53,11 +59,17 @@ static int init_in_child(void *url)
     return 0;
 }
 
+void store_init_from_child(struct server *server)
+{
+    if (child_wait(child_start(init_in_child, server->url)) != 0)
+        die("%s is not prepared", server->url);
+}
+
 struct server *store_started(enum server_kind kind)
 {
     struct server *server = server_started(kind);
-    if (kind == SERVER_REDIS && child_wait(child_start(init_in_child, server->url)) != 0)
-        die("Redis would grant nothing");
+    if (kind == SERVER_REDIS)
+        store_init_from_child(server);
     return server;
 }
 

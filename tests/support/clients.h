@@ -17,6 +17,9 @@
  * the client's log goes to stderr. */
 zklock_client *client_open(const char *url, int lease_ms);
 
+/* The same, without the wait. */
+zklock_client *client_begin(const char *url, int lease_ms);
+
 /* Closes a client and waits for the store to confirm. */
 void client_close(zklock_client *client);
 
@@ -25,7 +28,10 @@ zklock_stats client_stats(zklock_client *client);
 /* Calls zklock_init(), after which a fallback store that has just started grants at once. */
 void store_init(const char *url);
 
-/* Starts a server that is ready to grant locks, and leaves no thread in this process. */
+/* The same, leaving no thread in this process. */
+void store_init_from_child(struct server *server);
+
+/* Starts a server that is ready to grant locks. */
 struct server *store_started(enum server_kind kind);
 
 /* Acquires a lock. options may be NULL. */

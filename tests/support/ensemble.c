@@ -33,6 +33,14 @@ static void configure(struct ensemble *ensemble, int member, int ports[MEMBERS][
     }
 }
 
+const char *ensemble_url_through(struct proxy *const *doors, int count)
+{
+    const char *url = "zk://";
+    for (int i = 0; i < count; i++)
+        url = textf("%s127.0.0.1:%d%s", url, proxy_port(doors[i]), i + 1 < count ? "," : "/zklock");
+    return url;
+}
+
 struct ensemble *ensemble_started(void)
 {
     struct ensemble *ensemble = shared_memory(sizeof *ensemble);
@@ -45,9 +53,7 @@ struct ensemble *ensemble_started(void)
     }
     for (int member = 0; member < MEMBERS; member++)
         configure(ensemble, member, ports);
-    snprintf(ensemble->url, sizeof ensemble->url,
-             "zk://127.0.0.1:%d,127.0.0.1:%d,127.0.0.1:%d/zklock", proxy_port(ensemble->doors[0]),
-             proxy_port(ensemble->doors[1]), proxy_port(ensemble->doors[2]));
+    snprintf(ensemble->url, URL_SIZE, "%s", ensemble_url_through(ensemble->doors, MEMBERS));
     ensemble_restore(ensemble);
     return ensemble;
 }

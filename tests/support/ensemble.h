@@ -24,6 +24,9 @@ struct ensemble *ensemble_started(void);
 
 void ensemble_free(struct ensemble *ensemble);
 
+/* Gives a URL that lists these proxies, in a textf() buffer. */
+const char *ensemble_url_through(struct proxy *const *doors, int count);
+
 /* Waits until one member says that it leads, and gives its index. */
 int ensemble_leader(const struct ensemble *ensemble);
 

@@ -40,6 +40,18 @@ const char *textf(const char *format, ...)
     return buffer;
 }
 
+long number_from_environment(const char *variable, long otherwise)
+{
+    const char *text = getenv(variable);
+    if (!text || !*text)
+        return otherwise;
+    char *end = NULL;
+    long number = strtol(text, &end, 10);
+    if (*end || number < 0)
+        die("%s=%s is not a whole number", variable, text);
+    return number;
+}
+
 void *shared_memory(size_t size)
 {
     void *memory =

@@ -12,6 +12,9 @@ _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Formats into one of 16 buffers that each thread uses in turn, so copy what must last. */
 const char *textf(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Reads a number from the environment, where it is set and not empty. */
+long number_from_environment(const char *variable, long otherwise);
+
 /* Gives zeroed memory that is shared with every process forked from now on. */
 void *shared_memory(size_t size);
 
