@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "support/support.h"
+#include "util/units.h"
 
 static void print_log(zklock_log_level level, const char *text, void *data)
 {
@@ -117,8 +118,14 @@ void pass_on(zklock_claim *holder, zklock_claim *successor)
 
 void await_takeover(zklock_claim *holder, zklock_claim *successor)
 {
-    assert_granted(successor);
+    int64_t promised = 0, deadline = now_ms() + PATIENCE_MS;
+    do {
+        int64_t now = now_ms();
+        promised = zkl_later(promised, now + zklock_remaining_ms(holder));
+    } while (zklock_wait(successor, 5) == ZKLOCK_PENDING && now_ms() < deadline);
+    assert_ok(zklock_wait(successor, 0));
     ck_assert_msg(!zklock_is_held(holder), "two claims hold the lock");
+    ck_assert_msg(now_ms() >= promised, "the holder had been promised the lock for longer");
     ck_assert_int_eq(zklock_remaining_ms(holder), 0);
     assert_status(zklock_wait(holder, 0), ZKLOCK_LOST);
     ck_assert_int_gt(zklock_token(successor), zklock_token(holder));

@@ -48,7 +48,8 @@ void release(zklock_claim *claim);
  * granted with a larger token. */
 void pass_on(zklock_claim *holder, zklock_claim *successor);
 
-/* Waits for successor's grant, and checks that holder, which is out of touch, knew first. */
+/* Waits for successor's grant, and checks that holder, which is out of touch, knew first and
+ * was never promised more. */
 void await_takeover(zklock_claim *holder, zklock_claim *successor);
 
 /* Tries for a lock, and releases it if that worked. */

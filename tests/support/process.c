@@ -84,6 +84,18 @@ pid_t child_start(int (*body)(void *data), void *data)
     _exit(getppid() == parent ? body(data) : EXIT_HARD_ERROR);
 }
 
+int execute(void *arguments)
+{
+    char **argv = arguments;
+    execvp(argv[0], argv);
+    die("%s: %m", argv[0]);
+}
+
+const char *source_path(const char *file)
+{
+    return textf("%s/%s", SOURCE_DIR, file);
+}
+
 int child_wait(pid_t pid)
 {
     int status = 0;

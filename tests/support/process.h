@@ -22,6 +22,12 @@ void *shared_memory(size_t size);
  * client must be forked while this process has none: ThreadSanitizer allows no other order. */
 pid_t child_start(int (*body)(void *data), void *data);
 
+/* A body for child_start() that becomes a program. Its data is an argv array. */
+int execute(void *arguments);
+
+/* Gives the full path of a file in the source tree, in a textf() buffer. */
+const char *source_path(const char *file);
+
 /* Waits for a child. Gives its exit status, or 128 plus the signal that ended it. */
 int child_wait(pid_t pid);
 

@@ -15,8 +15,6 @@
 
 #include "support/port.h"
 
-static const char serve[] = SOURCE_DIR "/tools/serve";
-
 enum order { LAUNCH = 1, AWAIT, STOP, KILL, FREEZE, THAW };
 
 static const struct {
@@ -48,17 +46,11 @@ enum server_kind server_kind_named(const char *name)
 
 /* == In the keeper == */
 
-static int execute(void *arguments)
-{
-    char **argv = arguments;
-    execvp(argv[0], argv);
-    die("%s: %m", argv[0]);
-}
-
 static int become_server(void *data)
 {
     struct server *server = data;
-    const char *argv[SERVER_SETTINGS_MAX + 6] = {serve, kinds[server->kind].name, server->directory,
+    const char *argv[SERVER_SETTINGS_MAX + 6] = {source_path("tools/serve"),
+                                                 kinds[server->kind].name, server->directory,
                                                  textf("%d", server->port), "--quick"};
     for (int i = 0; i < server->setting_count; i++)
         argv[5 + i] = server->settings[i];
@@ -99,7 +91,8 @@ static void end(pid_t *pid, int number)
 /* False if the server ends, or the wait for it fails, before it answers. */
 static bool await(const struct server *server, pid_t *pid)
 {
-    const char *argv[] = {serve, "wait", kinds[server->kind].name, textf("%d", server->port), NULL};
+    const char *argv[] = {source_path("tools/serve"), "wait", kinds[server->kind].name,
+                          textf("%d", server->port), NULL};
     pid_t waiter = child_start(execute, argv), ended = 0;
     int status = 0;
     while (ended != waiter && ended != *pid)
