@@ -24,6 +24,7 @@ extern "C" {
 #define ZKLOCK_NOTE_MAX 1024   /* bytes in a note or a label */
 #define ZKLOCK_VALUE_MAX 65536 /* bytes in a value */
 #define ZKLOCK_LIMIT_MAX 10000 /* holders of a semaphore */
+#define ZKLOCK_SET_MAX 100000  /* names in a set */
 
 /* One store session, shared by all threads. */
 typedef struct zklock_client zklock_client;

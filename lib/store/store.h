@@ -161,7 +161,8 @@ struct zkl_store_type {
     const char *schema; /* SQL for zklock_schema(), or NULL */
 
     /* Checks the configuration and starts connecting in the background. Called without the mutex
-     * and with all signals blocked, which new threads inherit. */
+     * and with all signals blocked, which new threads inherit. The message says why it failed, or
+     * may say what to tell a caller who gives up before the store has reported anything. */
     zklock_status (*open)(const struct zkl_store_config *config, struct zkl_host *host,
                           struct zkl_store **store, char message[ZKL_MESSAGE_SIZE]);
     /* Requests take effect in the order submitted, and appends and removals complete in that

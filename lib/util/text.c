@@ -71,6 +71,30 @@ bool zkl_unescape(char *text)
     return true;
 }
 
+bool zkl_is_plain(const char *text)
+{
+    size_t bytes = 1;
+    for (size_t left = strlen(text); left > 0 && bytes > 0; left -= bytes, text += bytes)
+        bytes = allowed_length((const unsigned char *)text, left);
+    return bytes > 0;
+}
+
+char *zkl_trim(char *text)
+{
+    static const char space[] = " \t\r\n";
+    text += strspn(text, space);
+    for (char *end = strchr(text, '\0'); end > text && strchr(space, end[-1]);)
+        *--end = '\0';
+    return text;
+}
+
+const char *zkl_quote(char *out, const char *text)
+{
+    size_t length = strnlen(text, ZKL_QUOTE_MAX);
+    stpcpy(zkl_escape(out, text, length, ""), text[length] ? "..." : "");
+    return out;
+}
+
 char *zkl_format(const char *format, ...)
 {
     char *text = NULL;

@@ -18,6 +18,17 @@ char *zkl_escape_byte(char *out, char byte);
  */
 bool zkl_unescape(char *text);
 
+/* Whether text has only characters that ZooKeeper allows. */
+bool zkl_is_plain(const char *text);
+
+/* Cuts off the white space at both ends, in place. Returns the new start. */
+char *zkl_trim(char *text);
+
+/* A user's text for a message: escaped, and cut short if it is long. It lasts to the block's end. */
+#define ZKL_QUOTE(text) zkl_quote((char[ZKL_QUOTE_SIZE]){0}, text)
+enum { ZKL_QUOTE_MAX = 80, ZKL_QUOTE_SIZE = ZKL_ESCAPED_SIZE(ZKL_QUOTE_MAX) + 3 };
+const char *zkl_quote(char *out, const char *text);
+
 /* asprintf(), with NULL for failure. */
 __attribute__((format(printf, 1, 2))) char *zkl_format(const char *format, ...);
 

@@ -1,0 +1,299 @@
+/* Opens and closes a client. */
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "client/client.h"
+#include "client/url.h"
+#include "core/info.h"
+#include "util/cleanup.h"
+
+enum { DEFAULT_LEASE_MS = 15000 };
+
+static void close_descriptors(struct zkl_client *client)
+{
+    if (client->timer_fd >= 0)
+        close(client->timer_fd);
+    if (client->dispatch_fd >= 0)
+        close(client->dispatch_fd);
+    client->timer_fd = -1;
+    client->dispatch_fd = -1;
+}
+
+void zkl_client_unref(struct zkl_client *client)
+{
+    if (atomic_fetch_sub(&client->references, 1) > 1)
+        return;
+    close_descriptors(client);
+    pthread_mutex_destroy(&client->mutex);
+    pthread_cond_destroy(&client->news);
+    pthread_cond_destroy(&client->mail);
+    free((char *)client->core.owner);
+    free(client);
+}
+
+/* == The clock thread == */
+
+static bool may_end_session(const struct zkl_client *client)
+{
+    return client->close_by &&
+           (zkl_core_is_empty(&client->core) || client->core.now >= client->close_by);
+}
+
+/* Closing the store and the last callbacks may take long, and no caller has to wait for them. */
+static void tear_down(struct zkl_client *client)
+{
+    struct zkl_store *store = client->core.store;
+    client->left_nothing = zkl_core_is_empty(&client->core);
+    zkl_core_stop(&client->core);
+    zkl_leave(client);
+    if (store)
+        store->type->close(store);
+
+    zkl_enter(client);
+    zkl_core_clear(&client->core);
+    close_descriptors(client);
+    client->store_closed = true;
+    pthread_cond_broadcast(&client->news);
+    pthread_cond_signal(&client->mail);
+    zkl_leave(client);
+    if (client->has_callback_thread)
+        pthread_join(client->callback_thread, NULL);
+
+    zkl_enter(client);
+    client->finished = true;
+    pthread_cond_broadcast(&client->news);
+}
+
+static void *keep_time(void *context)
+{
+    ZKL_CALL struct zkl_client *client = context;
+    zkl_enter(client);
+    while (!may_end_session(client)) {
+        client->timer_due = ZKL_NEVER;
+        zkl_leave(client);
+        uint64_t expirations = 0;
+        TEMP_FAILURE_RETRY(read(client->timer_fd, &expirations, sizeof expirations));
+        zkl_enter(client);
+    }
+    tear_down(client);
+    zkl_leave(client);
+    return NULL;
+}
+
+/* == Closing == */
+
+static zklock_status close_client(struct zkl_client *client, int timeout_ms)
+{
+    zkl_enter(client);
+    zkl_core_close(&client->core);
+    client->close_by = zkl_answer_deadline(client, 0);
+    pthread_cond_broadcast(&client->news);
+    zkl_flush(client);
+
+    int64_t deadline = zkl_deadline(client, timeout_ms);
+    const bool *done = zkl_is_callback_thread(client) ? &client->store_closed : &client->finished;
+    while (!*done && zkl_sleep(client, &client->news, deadline))
+        continue;
+    bool finished = client->finished;
+    zklock_status status = ZKLOCK_OK;
+    if (timeout_ms != 0 && !client->left_nothing)
+        status = zkl_fail(client->core.connected ? ZKLOCK_TIMEOUT : ZKLOCK_UNAVAILABLE,
+                          "the store has not confirmed the close: its locks end within a lease");
+    zkl_leave(client);
+
+    if (finished)
+        pthread_join(client->clock_thread, NULL);
+    else
+        pthread_detach(client->clock_thread);
+    return status;
+}
+
+zklock_status zklock_close(zklock_client *client, int timeout_ms)
+{
+    if (!client)
+        return ZKLOCK_OK;
+    ZKL_CALL struct zkl_client *self = NULL;
+    zklock_status status = zkl_check_timeout(timeout_ms);
+    if (status == ZKLOCK_OK)
+        status = zkl_client_unregister(client, &self);
+    return status == ZKLOCK_OK ? close_client(self, timeout_ms) : status;
+}
+
+void zklock_shutdown(zklock_client *client)
+{
+    ZKL_CALL struct zkl_client *self = NULL;
+    if (zkl_client_find(client, &self) != ZKLOCK_OK)
+        return;
+    zkl_enter(self);
+    zkl_core_shut_down(&self->core);
+    pthread_cond_broadcast(&self->news);
+    zkl_leave(self);
+}
+
+/* == Opening == */
+
+static zklock_status check_config(const zklock_config *config)
+{
+    if (config->lease_ms && (config->lease_ms < ZKL_LEASE_MIN_MS || config->lease_ms > ZKL_LEASE_MAX_MS))
+        return zkl_fail(ZKLOCK_INVALID, "lease_ms is %d: give milliseconds from %d to %d",
+                        config->lease_ms, ZKL_LEASE_MIN_MS, ZKL_LEASE_MAX_MS);
+    if (config->log_level < ZKLOCK_LOG_WARNING || config->log_level > ZKLOCK_LOG_DEBUG)
+        return zkl_fail(ZKLOCK_INVALID, "log_level is %d, which is not a level", config->log_level);
+    if (config->label && strnlen(config->label, ZKLOCK_NOTE_MAX + 1) > ZKLOCK_NOTE_MAX)
+        return zkl_fail(ZKLOCK_INVALID, "the label is longer than %d bytes", ZKLOCK_NOTE_MAX);
+    return ZKLOCK_OK;
+}
+
+/* A client with its clock thread running, and no store yet. */
+static struct zkl_client *client_new(const zklock_config *config)
+{
+    struct zkl_client *client = malloc(sizeof *client);
+    if (!client)
+        return NULL;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const char *label = config->label ? config->label : program_invocation_short_name;
+    *client = (struct zkl_client){
+        .host = zkl_client_host,
+        .references = 2,
+        .log = config->log,
+        .log_level = config->log_level,
+        .log_data = config->log_data,
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .news = PTHREAD_COND_INITIALIZER,
+        .mail = PTHREAD_COND_INITIALIZER,
+        .core = {.hooks = &zkl_client_hooks,
+                 .owner = zkl_info_owner(host, getpid(), label),
+                 .lease.length = config->lease_ms * ZKL_MS},
+        .timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),
+        .timer_due = ZKL_NEVER,
+        .dispatch_fd = -1,
+    };
+    if (client->core.owner && client->timer_fd >= 0 &&
+        zkl_thread_start(&client->clock_thread, keep_time, client))
+        return client;
+    client->references = 1;
+    zkl_client_unref(client);
+    return NULL;
+}
+
+static zklock_status open_store(struct zkl_client *client, const struct zkl_url *url,
+                                const zklock_config *config)
+{
+    const struct zkl_store_config store_config = {.url = url->text,
+                                                  .lease_ms = config->lease_ms,
+                                                  .user = config->user,
+                                                  .password = config->password,
+                                                  .acl = config->acl};
+    char message[ZKL_MESSAGE_SIZE] = "";
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+
+    /* The mutex keeps the store's threads out until the core knows the store. */
+    zkl_enter(client);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    zklock_status status = url->type->open(&store_config, &client->host, &client->core.store, message);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    stpcpy(client->core.outage, message);
+    if (status != ZKLOCK_OK) {
+        client->core.store = NULL;
+        zkl_fail(status, "%s", message);
+    } else if (config->log && !zkl_callbacks_start(client)) {
+        status = zkl_fail_no_memory();
+    }
+    zkl_leave(client);
+    return status;
+}
+
+zklock_status zklock_open(const char *url, const zklock_config *config, zklock_client **client)
+{
+    if (!client)
+        return zkl_fail_null("client");
+    *client = NULL;
+    zklock_config settings;
+    struct zkl_url parsed = {0};
+    zklock_status status = zkl_copy_sized(&settings, sizeof settings, config, "ZKLOCK_CONFIG_INIT");
+    if (status == ZKLOCK_OK)
+        status = check_config(&settings);
+    if (status == ZKLOCK_OK)
+        status = zkl_url_parse(url, &parsed);
+    ZKL_AUTO_FREE char *text = parsed.text;
+    if (status != ZKLOCK_OK)
+        return status;
+    if (!settings.lease_ms)
+        settings.lease_ms = parsed.lease_ms ? parsed.lease_ms : DEFAULT_LEASE_MS;
+
+    struct zkl_client *self = client_new(&settings);
+    if (!self)
+        return zkl_fail_no_memory();
+    status = open_store(self, &parsed, &settings);
+    if (status == ZKLOCK_OK)
+        status = zkl_client_register(self);
+    if (status == ZKLOCK_OK) {
+        *client = (zklock_client *)self->handle;
+    } else {
+        close_client(self, ZKLOCK_FOREVER);
+        zkl_client_unref(self);
+    }
+    return status;
+}
+
+/* == The connection == */
+
+zklock_status zklock_ready(zklock_client *client, int timeout_ms)
+{
+    ZKL_CALL struct zkl_client *self = NULL;
+    zklock_status status = zkl_begin(client, NULL, timeout_ms, &self);
+    if (status != ZKLOCK_OK)
+        return status;
+    zkl_enter(self);
+    zkl_flush(self);
+    int64_t deadline = zkl_deadline(self, timeout_ms);
+    const char *why = NULL;
+    do
+        status = self->core.connected ? ZKLOCK_OK : zkl_await_store(self, deadline, &why);
+    while (status == ZKLOCK_PENDING);
+    if (status != ZKLOCK_OK)
+        zkl_fail(status, "%s", why);
+    zkl_leave(self);
+    return status;
+}
+
+zklock_status zklock_init(zklock_client *client, int timeout_ms)
+{
+    ZKL_CALL struct zkl_client *self = NULL;
+    zklock_status status = zkl_begin(client, NULL, timeout_ms, &self);
+    if (status != ZKLOCK_OK)
+        return status;
+    zkl_enter(self);
+    status = zkl_ask(self, &(struct zkl_request){.op = ZKL_INIT},
+                     zkl_answer_deadline(self, timeout_ms), NULL, NULL);
+    zkl_leave(self);
+    return status;
+}
+
+zklock_status zklock_get_stats(zklock_client *client, zklock_stats *stats)
+{
+    if (!stats)
+        return zkl_fail_null("stats");
+    if (stats->size < offsetof(zklock_stats, waiting))
+        return zkl_fail(ZKLOCK_INVALID, "the struct's size field is %zu: start from ZKLOCK_STATS_INIT",
+                        stats->size);
+    ZKL_CALL struct zkl_client *self = NULL;
+    zklock_status status = zkl_client_find(client, &self);
+    if (status != ZKLOCK_OK)
+        return status;
+    zkl_enter(self);
+    zklock_stats now = self->core.stats;
+    now.size = stats->size;
+    now.connected = self->core.connected;
+    now.lease_ms = (int)(self->core.lease.length / ZKL_MS);
+    zkl_leave(self);
+    memcpy(stats, &now, now.size < sizeof now ? now.size : sizeof now);
+    return ZKLOCK_OK;
+}

@@ -1,0 +1,148 @@
+/* A client: the core and a store, behind one mutex.
+ *
+ * Whichever thread takes the mutex drives the core: a caller's, the store's, or the clock thread
+ * when nothing else happens in time. Users' callbacks have a thread of their own. */
+#ifndef ZKL_CLIENT_H
+#define ZKL_CLIENT_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "core/core.h"
+#include "util/containers.h"
+#include "util/error.h"
+
+struct zkl_client;
+struct zkl_log_line;
+
+/* Claims with news for their on_change, and the thread that is passing some on. */
+struct zkl_mailbox {
+    zklock_claim *claims;
+    zklock_claim *running;
+    pthread_t runner;
+};
+
+/* A thread in zklock_watch(). */
+struct zkl_observer {
+    const char *name;
+    bool changed;
+    struct zkl_observer *prev, *next;
+};
+
+struct zkl_client {
+    struct zkl_host host;
+    uintptr_t handle; /* what users know it by */
+    unsigned forks;   /* how many lay behind the process that opened it */
+    UT_hash_handle hh;
+    atomic_size_t references; /* the handle, the clock thread, each claim and each call */
+    pthread_t clock_thread;
+    zklock_log_level log_level;
+    void (*log)(zklock_log_level level, const char *text, void *data);
+    void *log_data;
+
+    pthread_mutex_t mutex;
+    /* All below is under the mutex. */
+    int cancel_state; /* of the thread that has it */
+    struct zkl_core core;
+    pthread_cond_t news; /* of the connection, observed queues, lost claims and closing */
+    bool could_send;
+    struct zkl_observer *observers;
+
+    int timer_fd;
+    int64_t timer_due;
+    int64_t close_by; /* 0 until it is closing */
+    bool left_nothing;
+    bool store_closed;
+    bool finished;
+
+    struct zkl_mailbox callbacks;
+    struct zkl_log_line *log_lines;
+    size_t log_line_count;
+    pthread_cond_t mail;
+    pthread_t callback_thread;
+    bool has_callback_thread;
+
+    struct zkl_mailbox dispatched;
+    int dispatch_fd; /* -1 until asked for */
+    bool dispatching;
+};
+
+struct zklock_claim {
+    struct zkl_claim core;
+    struct zkl_client *client;
+    void (*on_change)(zklock_claim *claim, zklock_status status, void *data);
+    void *data;
+
+    /* Under the client's mutex. */
+    pthread_cond_t changed;
+    int depth;    /* acquires less releases */
+    int sleepers; /* threads in zklock_wait() */
+    bool reentrant;
+    bool dispatched;
+    bool muted; /* on_change is not told */
+    bool untold_grant, untold_end;
+    zklock_claim *prev, *next; /* in a mailbox */
+    char note[];
+};
+
+/* registry.c */
+zklock_status zkl_client_register(struct zkl_client *client);
+/* Each gives a reference, or says why the handle has no client. */
+zklock_status zkl_client_find(zklock_client *handle, struct zkl_client **client);
+zklock_status zkl_client_unregister(zklock_client *handle, struct zkl_client **client);
+bool zkl_client_is_inherited(const struct zkl_client *client);
+/* FORKED or INVALID unless this process may use the claim. */
+zklock_status zkl_claim_check(const zklock_claim *claim);
+
+/* client.c */
+void zkl_client_unref(struct zkl_client *client);
+
+/* A reference that is dropped at the end of the block. */
+#define ZKL_CALL __attribute__((cleanup(zkl_call_end)))
+static inline void zkl_call_end(struct zkl_client **client)
+{
+    if (*client)
+        zkl_client_unref(*client);
+}
+
+/* drive.c */
+extern const struct zkl_host zkl_client_host;
+extern const struct zkl_hooks zkl_client_hooks;
+void zkl_enter(struct zkl_client *client);
+void zkl_leave(struct zkl_client *client);
+/* Has the core act on what it was just told. That comes before testing what to sleep for. */
+void zkl_flush(struct zkl_client *client);
+/* Sleeps until woken, perhaps for nothing. False, at once, if the deadline has passed. */
+bool zkl_sleep(struct zkl_client *client, pthread_cond_t *condition, int64_t deadline);
+int64_t zkl_deadline(const struct zkl_client *client, int timeout_ms);
+/* The same, but 0 means as long as the store may take to answer. */
+int64_t zkl_answer_deadline(const struct zkl_client *client, int timeout_ms);
+/* Starts a thread with every signal blocked. */
+bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client);
+
+/* callbacks.c */
+bool zkl_callbacks_start(struct zkl_client *client);
+bool zkl_is_callback_thread(const struct zkl_client *client);
+void zkl_post(zklock_claim *claim, zklock_status status);
+void zkl_post_log(struct zkl_client *client, zklock_log_level level, const char *name,
+                  const char *text);
+/* Nothing more is posted for the claim, and nothing that was posted runs. */
+void zkl_mute(zklock_claim *claim);
+bool zkl_is_being_told(const zklock_claim *claim);
+
+/* ask.c: requests that a caller waits for. `take` runs with the mutex, perhaps on another thread. */
+typedef void zkl_take(const struct zkl_reply *reply, void *data);
+/* OK if a request can be sent; PENDING after sleeping for news; else why it never can in time. */
+zklock_status zkl_await_store(struct zkl_client *client, int64_t deadline, const char **why);
+/* Sends once. If no reply comes in time, `take` is given ZKL_IN_DOUBT. False without memory. */
+bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, int64_t deadline,
+                  zkl_take *take, void *data);
+/* Sends until it is answered. `use`, which may be NULL, is given a reply that is not a refusal. */
+zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request, int64_t deadline,
+                      zklock_status (*use)(const struct zkl_reply *reply, void *data), void *data);
+
+/* Checks the arguments that most calls share, normalises the name, and finds the client. */
+zklock_status zkl_begin(zklock_client *handle, const char **name, int timeout_ms,
+                        struct zkl_client **client);
+
+#endif

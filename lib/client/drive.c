@@ -1,0 +1,159 @@
+/* Drives the core under the client's mutex, and connects it to the store and to sleeping threads. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+
+#include "client/client.h"
+#include "util/clock.h"
+
+/* A thread that was cancelled with the mutex would stop every other, and the lease with them. */
+void zkl_enter(struct zkl_client *client)
+{
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    pthread_mutex_lock(&client->mutex);
+    client->cancel_state = cancel_state;
+    zkl_core_set_time(&client->core, zkl_now_ns());
+}
+
+void zkl_flush(struct zkl_client *client)
+{
+    struct zkl_core *core = &client->core;
+    int64_t due = zkl_core_run(core);
+    if (client->close_by)
+        due = zkl_earlier(due, zkl_core_is_empty(core) ? core->now : client->close_by);
+    /* A timer that goes off early costs less than moving it for every claim. */
+    if (due < client->timer_due && !core->stopped) {
+        client->timer_due = due;
+        struct itimerspec timer = {.it_value = zkl_timespec(due)};
+        timerfd_settime(client->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
+    }
+    if (client->could_send != zkl_core_can_send(core)) {
+        client->could_send = !client->could_send;
+        pthread_cond_broadcast(&client->news);
+    }
+}
+
+void zkl_leave(struct zkl_client *client)
+{
+    zkl_flush(client);
+    int cancel_state = client->cancel_state;
+    pthread_mutex_unlock(&client->mutex);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+bool zkl_sleep(struct zkl_client *client, pthread_cond_t *condition, int64_t deadline)
+{
+    if (client->core.now >= deadline)
+        return false;
+    int cancel_state = client->cancel_state;
+    if (deadline == ZKL_NEVER) {
+        pthread_cond_wait(condition, &client->mutex);
+    } else {
+        struct timespec end = zkl_monotonic_at(deadline);
+        pthread_cond_clockwait(condition, &client->mutex, CLOCK_MONOTONIC, &end);
+    }
+    client->cancel_state = cancel_state;
+    zkl_core_set_time(&client->core, zkl_now_ns());
+    zkl_flush(client);
+    return true;
+}
+
+int64_t zkl_deadline(const struct zkl_client *client, int timeout_ms)
+{
+    return timeout_ms < 0 ? ZKL_NEVER : client->core.now + timeout_ms * ZKL_MS;
+}
+
+int64_t zkl_answer_deadline(const struct zkl_client *client, int timeout_ms)
+{
+    const struct zkl_core *core = &client->core;
+    return timeout_ms == 0 ? core->now + core->lease.length : zkl_deadline(client, timeout_ms);
+}
+
+bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, client);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error == 0;
+}
+
+/* == What the store sees == */
+
+static struct zkl_client *client_of_host(struct zkl_host *host)
+{
+    return ZKL_CONTAINER_OF(host, struct zkl_client, host);
+}
+
+static void host_enter(struct zkl_host *host)
+{
+    zkl_enter(client_of_host(host));
+}
+
+static void host_leave(struct zkl_host *host)
+{
+    zkl_leave(client_of_host(host));
+}
+
+static void host_complete(struct zkl_host *host, struct zkl_request *request,
+                          const struct zkl_reply *reply)
+{
+    zkl_core_complete(&client_of_host(host)->core, request, reply);
+}
+
+static void host_event(struct zkl_host *host, const struct zkl_event *event)
+{
+    struct zkl_client *client = client_of_host(host);
+    zkl_core_event(&client->core, event);
+    if (event->type == ZKL_GONE)
+        return;
+    for (struct zkl_observer *observer = client->observers; observer; observer = observer->next)
+        observer->changed |= event->type != ZKL_CHANGED || !strcmp(observer->name, event->name);
+    pthread_cond_broadcast(&client->news);
+}
+
+static void host_log(struct zkl_host *host, zklock_log_level level, const char *text)
+{
+    zkl_post_log(client_of_host(host), level, NULL, text);
+}
+
+const struct zkl_host zkl_client_host = {.enter = host_enter,
+                                         .leave = host_leave,
+                                         .complete = host_complete,
+                                         .event = host_event,
+                                         .log = host_log};
+
+/* == What the core sees == */
+
+static void on_removed(struct zkl_core *core, struct zkl_claim *claim)
+{
+    (void)core;
+    pthread_cond_broadcast(&ZKL_CONTAINER_OF(claim, zklock_claim, core)->changed);
+}
+
+static void on_changed(struct zkl_core *core, struct zkl_claim *changed)
+{
+    zklock_claim *claim = ZKL_CONTAINER_OF(changed, zklock_claim, core);
+    (void)core;
+    pthread_cond_broadcast(&claim->changed);
+    if (changed->status == ZKLOCK_LOST)
+        pthread_cond_broadcast(&claim->client->news);
+    zkl_post(claim, changed->status);
+}
+
+static void on_log(struct zkl_core *core, zklock_log_level level, const char *name, const char *text)
+{
+    zkl_post_log(ZKL_CONTAINER_OF(core, struct zkl_client, core), level, name, text);
+}
+
+static void fill_randomly(struct zkl_core *core, void *bytes, size_t size)
+{
+    (void)core;
+    arc4random_buf(bytes, size);
+}
+
+const struct zkl_hooks zkl_client_hooks = {
+    .changed = on_changed, .removed = on_removed, .log = on_log, .random = fill_randomly};

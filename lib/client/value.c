@@ -1,0 +1,198 @@
+/* The public calls on a name's value. */
+#include "core/value.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/client.h"
+#include "util/cleanup.h"
+
+/* An update, and its caller's part in it. */
+struct session {
+    struct zkl_update update;
+    zklock_claim *claim;
+    zklock_status (*change)(const void **value, size_t *size, void *data); /* NULL to only fence */
+    void *data;
+    int64_t deadline;
+    char name[ZKLOCK_NAME_MAX + 1];
+    char message[ZKL_MESSAGE_SIZE];
+};
+
+static void take_reply(const struct zkl_reply *reply, void *data)
+{
+    struct session *session = data;
+    struct zkl_reply kept = *reply;
+    if (reply->outcome == ZKL_REFUSED) {
+        snprintf(session->message, sizeof session->message, "%s", reply->message);
+        kept.message = session->message;
+    }
+    zkl_update_answer(&session->update, &kept);
+}
+
+static void ask(struct session *session)
+{
+    struct zkl_client *client = session->claim->client;
+    struct zkl_request request;
+    if (!zkl_update_request(&client->core, &session->update, &request))
+        return;
+    request.name = session->name;
+    const char *why = NULL;
+    zklock_status status = zkl_await_store(client, session->deadline, &why);
+    if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)
+        zkl_update_fail(&session->update, status, why);
+    else if (status == ZKLOCK_OK &&
+             !zkl_ask_once(client, &request, session->deadline, take_reply, session))
+        zkl_update_fail(&session->update, ZKLOCK_NOMEM, "out of memory");
+}
+
+static void change(struct session *session)
+{
+    struct zkl_client *client = session->claim->client;
+    struct zkl_update *update = &session->update;
+    const void *bytes = update->current->bytes + update->current->header;
+    size_t size = update->current->size - update->current->header;
+    zklock_status status = ZKLOCK_OK;
+    if (session->change) {
+        zkl_leave(client);
+        status = session->change(&bytes, &size, session->data);
+        zkl_enter(client);
+        zkl_flush(client);
+    }
+    if (status != ZKLOCK_OK)
+        zkl_update_keep(update, status, "the change was declined");
+    else if (size > ZKLOCK_VALUE_MAX || (size > 0 && !bytes))
+        zkl_update_fail(update, ZKLOCK_INVALID,
+                        bytes ? "a value has 65536 bytes at most" : "the value is NULL");
+    else if (!session->change && update->current->token == session->claim->core.token)
+        zkl_update_keep(update, ZKLOCK_OK, NULL);
+    else
+        zkl_update_write(&client->core, update, bytes, size);
+}
+
+static zklock_status copy_out(const struct zkl_value *value, void *buffer, size_t *size)
+{
+    size_t room = *size;
+    *size = value->size - value->header;
+    if (*size > room)
+        return zkl_fail(ZKLOCK_INVALID, "the value has %zu bytes, and the buffer only %zu", *size,
+                        room);
+    if (*size > 0)
+        memcpy(buffer, value->bytes + value->header, *size);
+    return ZKLOCK_OK;
+}
+
+/* With a size, the result is copied to the buffer. */
+static zklock_status run(struct session *session, int timeout_ms, void *buffer, size_t *size)
+{
+    zklock_claim *claim = session->claim;
+    zklock_status status = zkl_claim_check(claim);
+    if (status == ZKLOCK_OK)
+        status = zkl_check_timeout(timeout_ms);
+    if (status != ZKLOCK_OK)
+        return status;
+    if (claim->core.kind != ZKL_KIND_EXCLUSIVE)
+        return zkl_fail(ZKLOCK_INVALID, "only an exclusive claim can use the value: readers can "
+                                        "call zklock_value_peek");
+
+    struct zkl_client *client = claim->client;
+    struct zkl_update *update = &session->update;
+    zkl_enter(client);
+    zkl_flush(client);
+    session->deadline = zkl_answer_deadline(client, timeout_ms);
+    zkl_update_start(&client->core, update, &claim->core, !session->change);
+    if (update->step != ZKL_UPDATE_DONE)
+        stpcpy(session->name, zkl_claim_name(&claim->core));
+    while (update->step != ZKL_UPDATE_DONE)
+        (update->step == ZKL_UPDATE_ASK ? ask : change)(session);
+
+    const char *unused = NULL;
+    status = update->status;
+    if (status == ZKLOCK_UNKNOWN && !session->change) /* a fence in doubt changes no data */
+        status = zkl_fail(zkl_core_lateness(&client->core, &unused), "%s", update->why);
+    else if (status == ZKLOCK_UNKNOWN)
+        zkl_fail(status, "the value may or may not have been written: %s", update->why);
+    else if (status != ZKLOCK_OK)
+        zkl_fail(status, "%s", update->why);
+    else if (size)
+        status = copy_out(update->current, buffer, size);
+    zkl_update_finish(update);
+    zkl_leave(client);
+    return status;
+}
+
+static zklock_status check_buffer(const void *buffer, const size_t *size)
+{
+    if (!size)
+        return zkl_fail_null("size");
+    return buffer || *size == 0 ? ZKLOCK_OK : zkl_fail_null("buffer");
+}
+
+zklock_status zklock_value_get(zklock_claim *claim, void *buffer, size_t *size, int timeout_ms)
+{
+    zklock_status status = check_buffer(buffer, size);
+    if (status != ZKLOCK_OK)
+        return status;
+    return run(&(struct session){.claim = claim}, timeout_ms, buffer, size);
+}
+
+zklock_status zklock_value_update(zklock_claim *claim,
+                                  zklock_status (*change)(const void **value, size_t *size,
+                                                          void *data),
+                                  void *data, int timeout_ms)
+{
+    if (!change)
+        return zkl_fail_null("change");
+    return run(&(struct session){.claim = claim, .change = change, .data = data}, timeout_ms, NULL,
+               NULL);
+}
+
+struct bytes {
+    const void *start;
+    size_t size;
+};
+
+static zklock_status replace(const void **value, size_t *size, void *data)
+{
+    const struct bytes *bytes = data;
+    *value = bytes->start;
+    *size = bytes->size;
+    return ZKLOCK_OK;
+}
+
+zklock_status zklock_value_set(zklock_claim *claim, const void *value, size_t size, int timeout_ms)
+{
+    return zklock_value_update(claim, replace, &(struct bytes){value, size}, timeout_ms);
+}
+
+struct peek {
+    struct zkl_value *value;
+    zklock_status status;
+    const char *why;
+};
+
+static zklock_status take_value(const struct zkl_reply *reply, void *data)
+{
+    struct peek *peek = data;
+    peek->status = zkl_value_parse(reply, &peek->value, &peek->why);
+    return ZKLOCK_OK;
+}
+
+zklock_status zklock_value_peek(zklock_client *client, const char *name, void *buffer, size_t *size,
+                                int timeout_ms)
+{
+    ZKL_CALL struct zkl_client *self = NULL;
+    zklock_status status = check_buffer(buffer, size);
+    if (status == ZKLOCK_OK)
+        status = zkl_begin(client, &name, timeout_ms, &self);
+    if (status != ZKLOCK_OK)
+        return status;
+    struct peek peek = {0};
+    zkl_enter(self);
+    status = zkl_ask(self, &(struct zkl_request){.op = ZKL_GET, .name = name},
+                     zkl_answer_deadline(self, timeout_ms), take_value, &peek);
+    zkl_leave(self);
+    ZKL_AUTO_FREE struct zkl_value *value = peek.value;
+    if (status != ZKLOCK_OK)
+        return status;
+    return value ? copy_out(value, buffer, size) : zkl_fail_on(peek.status, name, peek.why);
+}

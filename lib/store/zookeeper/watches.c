@@ -1,0 +1,186 @@
+/* Tells when watched entries go.
+ *
+ * On every reconnect libzookeeper sends all its watches in one request. Past a megabyte the server
+ * hangs up, so the session could never reconnect and would lose every lock. Watches therefore have a
+ * budget, and entries beyond it are looked at in turn instead. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/zookeeper/internal.h"
+
+enum {
+    OWN_BUDGET = 512 * 1024, /* bytes of paths; what is above is kept for those that are awaited */
+    BUDGET = 768 * 1024,
+    POLLS_PER_TURN = 100,
+};
+
+enum watch_state { UNARMED, POLLING, ARMING, ARMED };
+
+struct zk_watch {
+    struct zk_store *store;
+    struct zk_watch *prev, *next; /* in store->unarmed */
+    UT_hash_handle hh;
+    enum watch_state state;
+    bool awaited;
+    bool unreadable; /* the ACL forbids watching it */
+    char path[];
+};
+
+static size_t cost(const struct zk_watch *watch)
+{
+    return sizeof(int32_t) + watch->hh.keylen;
+}
+
+static void set_state(struct zk_watch *watch, enum watch_state state)
+{
+    struct zk_store *store = watch->store;
+    if (watch->state == UNARMED)
+        DL_DELETE(store->unarmed, watch);
+    else if (watch->state != POLLING)
+        store->armed_bytes -= cost(watch);
+    watch->state = state;
+    if (state == UNARMED) {
+        if (!store->unarmed)
+            sem_post(&store->wake_keeper);
+        DL_APPEND(store->unarmed, watch);
+    } else if (state != POLLING) {
+        store->armed_bytes += cost(watch);
+    }
+}
+
+static void watch_free(struct zk_watch *watch)
+{
+    set_state(watch, POLLING);
+    HASH_DEL(watch->store->watches, watch);
+    free(watch);
+}
+
+static struct zk_watch *find(const struct zk_store *store, const char *path)
+{
+    struct zk_watch *watch = NULL;
+    HASH_FIND_STR(store->watches, path, watch);
+    return watch;
+}
+
+static void report_gone(struct zk_watch *watch)
+{
+    struct zk_store *store = watch->store;
+    char name[ZK_PATH_SIZE];
+    char key[ZK_KEY_MAX + 1];
+    const char *slash = strrchr(watch->path, '/');
+    zk_name_of_path(name, &store->config, watch->path, (size_t)(slash - watch->path));
+    stpcpy(key, slash + 1);
+    watch_free(watch);
+    store->host->event(store->host, &(struct zkl_event){.type = ZKL_GONE, .name = name, .key = key});
+}
+
+static void on_looked(int rc, const struct Stat *stat, const void *data)
+{
+    (void)stat;
+    struct zk_watch *watch = (struct zk_watch *)data;
+    struct zk_store *store = watch->store;
+    if (!zk_enter(store))
+        return;
+    store->in_flight--;
+    watch->unreadable |= rc == ZNOAUTH;
+    if (rc == ZNONODE)
+        report_gone(watch);
+    else
+        set_state(watch, rc == ZOK && watch->state == ARMING ? ARMED : UNARMED);
+    zk_jobs_start(store);
+    store->host->leave(store->host);
+}
+
+static void on_armed(int rc, const char *value, int size, const struct Stat *stat, const void *data)
+{
+    (void)value;
+    (void)size;
+    on_looked(rc, stat, data);
+}
+
+static bool can_arm(const struct zk_watch *watch)
+{
+    return watch->store->connected && !watch->unreadable &&
+           watch->store->armed_bytes + cost(watch) <= (watch->awaited ? BUDGET : OWN_BUDGET);
+}
+
+/* The watch is set by a read, because `exists` would leave one on a node that is already gone. */
+static void look(struct zk_watch *watch, bool arm)
+{
+    struct zk_store *store = watch->store;
+    int rc = arm ? zoo_aget(store->handle, watch->path, 1, on_armed, watch)
+                 : zoo_aexists(store->handle, watch->path, 0, on_looked, watch);
+    store->in_flight += rc == ZOK;
+    set_state(watch, rc != ZOK ? UNARMED : arm ? ARMING : POLLING);
+}
+
+static void arm_or_wait(struct zk_watch *watch)
+{
+    if (can_arm(watch))
+        look(watch, true);
+    else
+        set_state(watch, UNARMED);
+}
+
+bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool awaited)
+{
+    struct zk_store *store = zk_store_of(base);
+    char path[ZK_PATH_SIZE];
+    size_t length = (size_t)(zk_path_of_entry(path, &store->config, name, key) - path);
+    if (find(store, path))
+        return true;
+    struct zk_watch *watch = malloc(sizeof *watch + length + 1);
+    if (!watch)
+        return false;
+    *watch = (struct zk_watch){.store = store, .state = POLLING, .awaited = awaited};
+    memcpy(watch->path, path, length + 1);
+    HASH_ADD_KEYPTR(hh, store->watches, watch->path, length, watch);
+    if (!ZKL_HASHED(watch)) {
+        free(watch);
+        return false;
+    }
+    arm_or_wait(watch);
+    return true;
+}
+
+void zk_watch_fired(struct zk_store *store, int type, const char *path)
+{
+    struct zk_watch *watch = find(store, path);
+    char name[ZK_PATH_SIZE];
+    if (watch && watch->state == ARMED) {
+        if (type == ZOO_DELETED_EVENT)
+            report_gone(watch);
+        else
+            arm_or_wait(watch); /* a write to the node uses the watch up too */
+    } else if (zk_name_of_path(name, &store->config, path, strlen(path))) {
+        store->host->event(store->host, &(struct zkl_event){.type = ZKL_CHANGED, .name = name});
+    }
+}
+
+/* Our own entry is being removed, so there is no point in waiting for its turn to be looked at. */
+void zk_watch_drop(struct zk_store *store, const char *path)
+{
+    struct zk_watch *watch = store->unarmed ? find(store, path) : NULL;
+    if (watch && watch->state == UNARMED && !watch->awaited)
+        watch_free(watch);
+}
+
+void zk_watches_tend(struct zk_store *store)
+{
+    const struct zk_watch *last = store->unarmed ? store->unarmed->prev : NULL;
+    int polls = store->in_flight < ZK_WINDOW ? POLLS_PER_TURN : 0;
+    for (bool done = !last || !store->connected; !done;) {
+        struct zk_watch *watch = store->unarmed;
+        bool arm = can_arm(watch);
+        if (!arm && polls-- == 0)
+            return;
+        done = watch == last;
+        look(watch, arm);
+    }
+}
+
+void zk_watches_clear(struct zk_store *store)
+{
+    while (store->watches)
+        watch_free(store->watches);
+}
