@@ -108,7 +108,8 @@ static void take_attempt(const struct zkl_reply *reply, void *data)
     }
 }
 
-zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request, int64_t deadline,
+zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request,
+                      int64_t deadline,
                       zklock_status (*use)(const struct zkl_reply *reply, void *data), void *data)
 {
     struct attempt attempt = {
@@ -128,5 +129,6 @@ zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *reque
         if (status == ZKLOCK_OK && !zkl_ask_once(client, request, deadline, take_attempt, &attempt))
             return zkl_fail_no_memory();
     }
-    return attempt.status == ZKLOCK_OK ? ZKLOCK_OK : zkl_fail(attempt.status, "%s", attempt.message);
+    return attempt.status == ZKLOCK_OK ? ZKLOCK_OK
+                                       : zkl_fail(attempt.status, "%s", attempt.message);
 }

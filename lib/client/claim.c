@@ -116,7 +116,8 @@ static zklock_status reenter(zklock_claim *claim, const char *name, zklock_claim
     if (!first)
         return ZKLOCK_PENDING;
     zklock_claim *held = ZKL_CONTAINER_OF(first, zklock_claim, core);
-    bool covers = first->kind == kind || (first->kind == ZKL_KIND_EXCLUSIVE && kind == ZKL_KIND_SHARED);
+    bool covers =
+        first->kind == kind || (first->kind == ZKL_KIND_EXCLUSIVE && kind == ZKL_KIND_SHARED);
     if (held->reentrant && covers) {
         if (first->status != ZKLOCK_OK)
             return zkl_fail_on(first->status, name, first->why);
@@ -301,8 +302,8 @@ zklock_status zklock_release(zklock_claim *claim, int timeout_ms)
     struct zkl_client *client = claim->client;
     zkl_enter(client);
     bool last = --claim->depth == 0;
-    zklock_status status = last ? release_last(claim, timeout_ms < ZKLOCK_FOREVER ? 0 : timeout_ms)
-                                : ZKLOCK_OK;
+    zklock_status status =
+        last ? release_last(claim, timeout_ms < ZKLOCK_FOREVER ? 0 : timeout_ms) : ZKLOCK_OK;
     if (claim->core.status == ZKLOCK_LOST)
         status = zkl_fail(ZKLOCK_LOST, "the lock had been lost: %s", claim->core.why);
     if (last)

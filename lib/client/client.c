@@ -138,7 +138,8 @@ void zklock_shutdown(zklock_client *client)
 
 static zklock_status check_config(const zklock_config *config)
 {
-    if (config->lease_ms && (config->lease_ms < ZKL_LEASE_MIN_MS || config->lease_ms > ZKL_LEASE_MAX_MS))
+    if (config->lease_ms &&
+        (config->lease_ms < ZKL_LEASE_MIN_MS || config->lease_ms > ZKL_LEASE_MAX_MS))
         return zkl_fail(ZKLOCK_INVALID, "lease_ms is %d: give milliseconds from %d to %d",
                         config->lease_ms, ZKL_LEASE_MIN_MS, ZKL_LEASE_MAX_MS);
     if (config->log_level < ZKLOCK_LOG_WARNING || config->log_level > ZKLOCK_LOG_DEBUG)
@@ -197,7 +198,8 @@ static zklock_status open_store(struct zkl_client *client, const struct zkl_url 
     /* The mutex keeps the store's threads out until the core knows the store. */
     zkl_enter(client);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    zklock_status status = url->type->open(&store_config, &client->host, &client->core.store, message);
+    zklock_status status =
+        url->type->open(&store_config, &client->host, &client->core.store, message);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     stpcpy(client->core.outage, message);
     if (status != ZKLOCK_OK) {
@@ -282,7 +284,8 @@ zklock_status zklock_get_stats(zklock_client *client, zklock_stats *stats)
     if (!stats)
         return zkl_fail_null("stats");
     if (stats->size < offsetof(zklock_stats, waiting))
-        return zkl_fail(ZKLOCK_INVALID, "the struct's size field is %zu: start from ZKLOCK_STATS_INIT",
+        return zkl_fail(ZKLOCK_INVALID,
+                        "the struct's size field is %zu: start from ZKLOCK_STATS_INIT",
                         stats->size);
     ZKL_CALL struct zkl_client *self = NULL;
     zklock_status status = zkl_client_find(client, &self);

@@ -130,7 +130,8 @@ void zkl_post_log(struct zkl_client *client, zklock_log_level level, const char 
 void zkl_mute(zklock_claim *claim);
 bool zkl_is_being_told(const zklock_claim *claim);
 
-/* ask.c: requests that a caller waits for. `take` runs with the mutex, perhaps on another thread. */
+/* ask.c: requests that a caller waits for. `take` runs with the mutex, perhaps on another thread.
+ */
 typedef void zkl_take(const struct zkl_reply *reply, void *data);
 /* OK if a request can be sent; PENDING after sleeping for news; else why it never can in time. */
 zklock_status zkl_await_store(struct zkl_client *client, int64_t deadline, const char **why);
@@ -138,7 +139,8 @@ zklock_status zkl_await_store(struct zkl_client *client, int64_t deadline, const
 bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, int64_t deadline,
                   zkl_take *take, void *data);
 /* Sends until it is answered. `use`, which may be NULL, is given a reply that is not a refusal. */
-zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request, int64_t deadline,
+zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request,
+                      int64_t deadline,
                       zklock_status (*use)(const struct zkl_reply *reply, void *data), void *data);
 
 /* Checks the arguments that most calls share, normalises the name, and finds the client. */

@@ -1,4 +1,5 @@
-/* Drives the core under the client's mutex, and connects it to the store and to sleeping threads. */
+/* Drives the core under the client's mutex, and connects it to the store and to sleeping threads.
+ */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
@@ -144,7 +145,8 @@ static void on_changed(struct zkl_core *core, struct zkl_claim *changed)
     zkl_post(claim, changed->status);
 }
 
-static void on_log(struct zkl_core *core, zklock_log_level level, const char *name, const char *text)
+static void on_log(struct zkl_core *core, zklock_log_level level, const char *name,
+                   const char *text)
 {
     zkl_post_log(ZKL_CONTAINER_OF(core, struct zkl_client, core), level, name, text);
 }

@@ -46,7 +46,8 @@ static int by_bytes(const void *left, const void *right)
 
 static zklock_status take_names(const struct zkl_reply *reply, void *data)
 {
-    zklock_names *result = malloc(sizeof *result + reply->count * sizeof(char *) + text_size(reply));
+    zklock_names *result =
+        malloc(sizeof *result + reply->count * sizeof(char *) + text_size(reply));
     if (!result)
         return ZKLOCK_NOMEM;
     const char **names = (const char **)(result + 1);
@@ -243,8 +244,8 @@ static zklock_status evict(struct zkl_client *client, const char *name, const ch
     int64_t ripe = client->core.now + 2 * ZKL_MS * ZKL_OWN_WATCH_AFTER_MS;
     while (zkl_sleep(client, &client->news, zkl_earlier(ripe, deadline)))
         continue;
-    return zkl_ask(client, &(struct zkl_request){.op = ZKL_REMOVE, .name = name, .key = id}, deadline,
-                   NULL, NULL);
+    return zkl_ask(client, &(struct zkl_request){.op = ZKL_REMOVE, .name = name, .key = id},
+                   deadline, NULL, NULL);
 }
 
 zklock_status zklock_evict(zklock_client *client, const char *name, const char *id, int timeout_ms)

@@ -20,9 +20,9 @@ static const struct {
     const char *pattern;
     const char *module; /* NULL for ZooKeeper */
 } schemes[] = {
-    {"zk", NULL},          {"zookeeper", NULL},  {"redis*", "redis"},
-    {"unix", "redis"},     {"mysql", "mysql"},   {"mariadb", "mysql"},
-    {"sqlite", "sqlite"},  {"postgres", "postgresql"}, {"postgresql", "postgresql"},
+    {"zk", NULL},         {"zookeeper", NULL},        {"redis*", "redis"},
+    {"unix", "redis"},    {"mysql", "mysql"},         {"mariadb", "mysql"},
+    {"sqlite", "sqlite"}, {"postgres", "postgresql"}, {"postgresql", "postgresql"},
 };
 
 static zklock_status load_module(const char *name, const struct zkl_store_type **type)
@@ -37,7 +37,8 @@ static zklock_status load_module(const char *name, const struct zkl_store_type *
         return zkl_fail(ZKLOCK_INVALID, "libzklock's %s module is not installed, or broken: %s",
                         name, dlerror());
     if ((*type)->abi != ZKL_STORE_ABI)
-        return zkl_fail(ZKLOCK_INVALID, "%s is from another release of libzklock: reinstall it", path);
+        return zkl_fail(ZKLOCK_INVALID, "%s is from another release of libzklock: reinstall it",
+                        path);
     return ZKLOCK_OK;
 }
 
@@ -63,9 +64,10 @@ static zklock_status pick_store(struct zkl_url *url)
         if (fnmatch(schemes[i].pattern, scheme, 0) == 0)
             return schemes[i].module ? load_module(schemes[i].module, &url->type) : ZKLOCK_OK;
     }
-    return zkl_fail(ZKLOCK_INVALID,
-                    "the URL's scheme \"%s\" is unknown: use zk, redis, postgresql, mysql or sqlite",
-                    ZKL_QUOTE(scheme));
+    return zkl_fail(
+        ZKLOCK_INVALID,
+        "the URL's scheme \"%s\" is unknown: use zk, redis, postgresql, mysql or sqlite",
+        ZKL_QUOTE(scheme));
 }
 
 static zklock_status parse_lease(const char *value, size_t length, int *lease_ms)

@@ -156,7 +156,8 @@ zklock_status zklock_release_all(zklock_set *set, int timeout_ms)
     /* Last first, so that whoever gets the first lock finds the rest free. */
     for (size_t i = set->count; i-- > 0;) {
         bool wait = result == ZKLOCK_OK;
-        zklock_status status = zklock_release(set->parts[i].claim, wait ? zkl_budget_left(budget) : 0);
+        zklock_status status =
+            zklock_release(set->parts[i].claim, wait ? zkl_budget_left(budget) : 0);
         if (wait || status == ZKLOCK_LOST)
             result = status;
     }

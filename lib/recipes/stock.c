@@ -106,15 +106,15 @@ zklock_status zklock_stock_set(zklock_client *client, const char *name, int64_t 
 zklock_status zklock_stock_take(zklock_client *client, const char *name, int64_t count,
                                 int timeout_ms, int64_t *left)
 {
-    return change_stock(client, name, (struct change){.operation = TAKE, .count = count}, timeout_ms,
-                        left);
+    return change_stock(client, name, (struct change){.operation = TAKE, .count = count},
+                        timeout_ms, left);
 }
 
 zklock_status zklock_stock_give(zklock_client *client, const char *name, int64_t count,
                                 int timeout_ms, int64_t *left)
 {
-    return change_stock(client, name, (struct change){.operation = GIVE, .count = count}, timeout_ms,
-                        left);
+    return change_stock(client, name, (struct change){.operation = GIVE, .count = count},
+                        timeout_ms, left);
 }
 
 zklock_status zklock_stock_get(zklock_client *client, const char *name, int timeout_ms,

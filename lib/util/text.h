@@ -24,7 +24,8 @@ bool zkl_is_plain(const char *text);
 /* Cuts off the white space at both ends, in place. Returns the new start. */
 char *zkl_trim(char *text);
 
-/* A user's text for a message: escaped, and cut short if it is long. It lasts to the block's end. */
+/* A user's text for a message: escaped, and cut short if it is long. It lasts to the block's end.
+ */
 #define ZKL_QUOTE(text) zkl_quote((char[ZKL_QUOTE_SIZE]){0}, text)
 enum { ZKL_QUOTE_MAX = 80, ZKL_QUOTE_SIZE = ZKL_ESCAPED_SIZE(ZKL_QUOTE_MAX) + 3 };
 const char *zkl_quote(char *out, const char *text);

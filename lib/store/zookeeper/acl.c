@@ -41,14 +41,16 @@ zklock_status zk_acl_parse(struct zk_config *config, const char *text, char *mes
     for (char *rest = config->acl_text; rest;) {
         struct ACL *rule = &config->acl.data[config->acl.count++];
         if (!parse_rule(zkl_trim(strsep(&rest, ",")), rule))
-            return zkl_invalid(message, "rule %d of the ACL is not scheme:id:rights, as in "
-                                        "world:anyone:r or auth::cdrwa",
+            return zkl_invalid(message,
+                               "rule %d of the ACL is not scheme:id:rights, as in "
+                               "world:anyone:r or auth::cdrwa",
                                config->acl.count);
         if (strcmp(rule->id.scheme, "auth") == 0 && !config->credentials)
             return zkl_invalid(message, "the ACL's auth rule needs a user and a password");
         granted |= rule->perms;
     }
     if ((granted | ZOO_PERM_ADMIN) != ZOO_PERM_ALL)
-        return zkl_invalid(message, "the ACL must give the rights c, d, r and w, which a lock needs");
+        return zkl_invalid(message,
+                           "the ACL must give the rights c, d, r and w, which a lock needs");
     return ZKLOCK_OK;
 }

@@ -20,14 +20,16 @@ static zklock_status parse_credentials(struct zk_config *config,
     char *url_password = userinfo;
     char *url_user = strsep(&url_password, ":");
     if ((url_user && !zkl_unescape(url_user)) || (url_password && !zkl_unescape(url_password)))
-        return zkl_invalid(message, "the URL's user or password has a stray '%%': write it as %%25");
+        return zkl_invalid(message,
+                           "the URL's user or password has a stray '%%': write it as %%25");
     const char *user = given->user ? given->user : url_user;
     const char *password = given->password ? given->password : url_password;
     if (!user && !password)
         return ZKLOCK_OK;
     if (!user || !*user || !password)
-        return zkl_invalid(message, "ZooKeeper's digest credentials need a user and a password, "
-                                    "but the %s is missing",
+        return zkl_invalid(message,
+                           "ZooKeeper's digest credentials need a user and a password, "
+                           "but the %s is missing",
                            password ? "user" : "password");
     if (strchr(user, ':'))
         return zkl_invalid(message, "a ZooKeeper user cannot have ':' in it");
@@ -53,22 +55,25 @@ static zklock_status parse_server(struct zk_config *config, char *server, int nu
         struct in6_addr address;
         host = strsep(&port, "]") + 1;
         if (!port || (*port && *port != ':') || inet_pton(AF_INET6, host, &address) != 1)
-            return zkl_invalid(message, "server %d of the URL is not an IPv6 address such as "
-                                        "[::1]:2181",
+            return zkl_invalid(message,
+                               "server %d of the URL is not an IPv6 address such as "
+                               "[::1]:2181",
                                number);
         port = *port ? port + 1 : NULL;
     } else {
         host = strsep(&port, ":");
         if (!is_host_name(host))
-            return zkl_invalid(message, "server %d of the URL has no valid host: write host:port "
-                                        "or [IPv6]:port, with commas between servers",
+            return zkl_invalid(message,
+                               "server %d of the URL has no valid host: write host:port "
+                               "or [IPv6]:port, with commas between servers",
                                number);
     }
     char *end = "";
     long port_number = port ? strtol(port, &end, 10) : DEFAULT_PORT;
     if (*end || port_number < 1 || port_number > UINT16_MAX)
-        return zkl_invalid(message, "server %d of the URL has a bad port: write host:port with a "
-                                    "number from 1 to 65535, and commas between servers",
+        return zkl_invalid(message,
+                           "server %d of the URL has a bad port: write host:port with a "
+                           "number from 1 to 65535, and commas between servers",
                            number);
     sprintf(strchr(config->hosts, '\0'), "%s%s:%ld", number > 1 ? "," : "", host, port_number);
     return ZKLOCK_OK;
@@ -118,8 +123,9 @@ static zklock_status parse_parameters(struct zk_config *config, char *query, cha
         if (!*name && !value)
             continue;
         if (strcasecmp(name, "naming") != 0)
-            return zkl_invalid(message, "the URL has an unknown parameter \"%s\": ZooKeeper takes "
-                                        "lease_ms and naming",
+            return zkl_invalid(message,
+                               "the URL has an unknown parameter \"%s\": ZooKeeper takes "
+                               "lease_ms and naming",
                                ZKL_QUOTE(name));
         if (value && strcasecmp(value, "kazoo") == 0)
             config->naming = ZK_NAMING_KAZOO;

@@ -45,8 +45,9 @@ static void create(struct zk_job *job, char *path, int mode)
     for (; slash; slash = strchr(slash + 1, '/')) {
         bool is_queue = request->op == ZKL_APPEND && slash > root_end;
         *slash = '\0';
-        zk_job_called(job, zoo_acreate(store->handle, path, "", 0, &store->config.acl,
-                                       is_queue ? ZOO_CONTAINER : ZOO_PERSISTENT, on_ancestor, job));
+        zk_job_called(job,
+                      zoo_acreate(store->handle, path, "", 0, &store->config.acl,
+                                  is_queue ? ZOO_CONTAINER : ZOO_PERSISTENT, on_ancestor, job));
         *slash = '/';
     }
     zk_job_called(job, zoo_acreate2(store->handle, path, request->data ? request->data : "",

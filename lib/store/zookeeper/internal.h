@@ -12,8 +12,8 @@
 #include "store/zookeeper/path.h"
 #include "util/containers.h"
 
-/* A renewal never waits behind many more calls than this. It also keeps libzookeeper's wake-up pipe,
- * which gets a byte for each call, from filling: that would make it drop the connection. */
+/* A renewal never waits behind many more calls than this. It also keeps libzookeeper's wake-up
+ * pipe, which gets a byte for each call, from filling: that would make it drop the connection. */
 enum { ZK_WINDOW = 1024 };
 
 /* Calls that one job makes in a round, when it has many to make. */

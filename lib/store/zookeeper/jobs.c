@@ -119,7 +119,7 @@ void zk_job_finish(struct zk_job *job, enum zkl_outcome outcome)
 static const char *attempted(enum zkl_op op)
 {
     static const char *const attempts[] = {
-        [ZKL_APPEND] = "create a node", [ZKL_REMOVE] = "delete a node",
+        [ZKL_APPEND] = "create a node",        [ZKL_REMOVE] = "delete a node",
         [ZKL_PROBE] = "write to our own node", [ZKL_PUT] = "write the value",
         [ZKL_INIT] = "create the root",
     };

@@ -16,7 +16,8 @@ static void report(struct zk_store *store, enum zkl_event_type type, const char 
                    const char *remedy)
 {
     char message[ZKL_MESSAGE_SIZE];
-    snprintf(message, sizeof message, "%s ZooKeeper at %.300s%s", what, store->config.hosts, remedy);
+    snprintf(message, sizeof message, "%s ZooKeeper at %.300s%s", what, store->config.hosts,
+             remedy);
     store->connected = false;
     store->host->event(store->host, &(struct zkl_event){
                                         .type = type, .status = ZKLOCK_DENIED, .message = message});
@@ -230,7 +231,8 @@ static zklock_status store_open(const struct zkl_store_config *config, struct zk
         store_free(store);
         return status;
     }
-    snprintf(message, ZKL_MESSAGE_SIZE, "cannot reach ZooKeeper at %.300s yet", store->config.hosts);
+    snprintf(message, ZKL_MESSAGE_SIZE, "cannot reach ZooKeeper at %.300s yet",
+             store->config.hosts);
     *opened = &store->base;
     return ZKLOCK_OK;
 }

@@ -52,11 +52,12 @@ static void put(struct zk_job *job)
 
 static void refuse_last_version(struct zk_job *job)
 {
-    zk_job_reply(job, &(struct zkl_reply){
-                          .outcome = ZKL_REFUSED,
-                          .status = ZKLOCK_UNSAFE,
-                          .message = "the value has had 2^32 writes, and ZooKeeper cannot make the "
-                                     "next one conditional: set its node to the same data by hand"});
+    zk_job_reply(job,
+                 &(struct zkl_reply){
+                     .outcome = ZKL_REFUSED,
+                     .status = ZKLOCK_UNSAFE,
+                     .message = "the value has had 2^32 writes, and ZooKeeper cannot make the "
+                                "next one conditional: set its node to the same data by hand"});
 }
 
 void zk_start_put(struct zk_job *job)

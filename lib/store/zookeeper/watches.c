@@ -1,8 +1,8 @@
 /* Tells when watched entries go.
  *
  * On every reconnect libzookeeper sends all its watches in one request. Past a megabyte the server
- * hangs up, so the session could never reconnect and would lose every lock. Watches therefore have a
- * budget, and entries beyond it are looked at in turn instead. */
+ * hangs up, so the session could never reconnect and would lose every lock. Watches therefore have
+ * a budget, and entries beyond it are looked at in turn instead. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,7 +71,8 @@ static void report_gone(struct zk_watch *watch)
     zk_name_of_path(name, &store->config, watch->path, (size_t)(slash - watch->path));
     stpcpy(key, slash + 1);
     watch_free(watch);
-    store->host->event(store->host, &(struct zkl_event){.type = ZKL_GONE, .name = name, .key = key});
+    store->host->event(store->host,
+                       &(struct zkl_event){.type = ZKL_GONE, .name = name, .key = key});
 }
 
 static void on_looked(int rc, const struct Stat *stat, const void *data)
