@@ -1,0 +1,262 @@
+/* Requests and checks, as scripts.
+ *
+ * Requests share a script where they can: one transaction with all the writes, then the reads. A
+ * read that came before the commit could miss an entry that committed while we waited for a row. */
+#include <stdlib.h>
+
+#include "store/sql/sql.h"
+#include "util/cleanup.h"
+#include "util/clock.h"
+
+#define REAP_NS (250 * ZKL_MS) /* how often a waiter looks for dead sessions, at most */
+
+enum {
+    SCRIPT_DATA_MAX = 256 * 1024, /* stays far below what servers take in one message */
+    AHEAD_MAX = 32,               /* a poll need not know of more */
+};
+
+struct job {
+    const struct zkl_request *request;
+    const struct sql_step *step;
+    const struct sql_step *drawn; /* an append's rank and order */
+};
+
+static bool writes(const struct zkl_request *request)
+{
+    return request->op == ZKL_APPEND || request->op == ZKL_REMOVE || request->op == ZKL_PUT;
+}
+
+static bool on_value(const struct zkl_request *request)
+{
+    return request->op == ZKL_GET || request->op == ZKL_PUT;
+}
+
+/* An entry's key is its rank in decimal. No entry has rank 0. */
+static int64_t rank_of(const char *key)
+{
+    char *end = NULL;
+    int64_t rank = strtoll(key, &end, 10);
+    return *end ? 0 : rank;
+}
+
+static void add_job(struct sql *sql, struct job *job, char last_name[ZKLOCK_NAME_MAX])
+{
+    const struct zkl_request *request = job->request;
+    struct sql_value name = sql_string(request->name);
+    struct sql_value data = sql_bytes(request->data, request->size);
+    switch (request->op) {
+    case ZKL_APPEND:
+        job->drawn = SQL_ADD(sql, SQL_DRAW, name);
+        job->step =
+            SQL_ADD(sql, SQL_APPEND, name, sql_string(request->id), sql_number(request->kind), data,
+                    sql_number(sql->session), sql_number(sql->link.generation));
+        break;
+    case ZKL_REMOVE:
+        SQL_ADD(sql, SQL_BEFORE_REMOVE, name);
+        job->step = SQL_ADD(sql, SQL_REMOVE, name, sql_number(rank_of(request->key)));
+        break;
+    case ZKL_PUT:
+        job->step = request->version
+                        ? SQL_ADD(sql, SQL_PUT, name, data, sql_number(request->version))
+                        : SQL_ADD(sql, SQL_PUT_FIRST, name, data);
+        break;
+    case ZKL_GET:
+        job->step = SQL_ADD(sql, SQL_GET, name);
+        break;
+    case ZKL_INSPECT:
+        job->step = SQL_ADD(sql, SQL_INSPECT, name,
+                            sql_number(request->most < INT32_MAX ? (int)request->most : INT32_MAX));
+        break;
+    case ZKL_NAMES:
+        job->step = SQL_ADD(sql, SQL_NAMES, name, sql_last_name(last_name, request->name));
+        break;
+    case ZKL_LIST:
+    case ZKL_SETTLE:
+        job->step = SQL_ADD(sql, SQL_LIST, name);
+        break;
+    case ZKL_SYNC:
+    case ZKL_PROBE:
+    case ZKL_INIT:
+        break;
+    }
+}
+
+static struct zkl_item read_item(struct sql_cursor *cells, enum zkl_op op)
+{
+    struct zkl_item item = {.key = sql_next_bytes(cells, NULL)};
+    if (op == ZKL_NAMES)
+        return item;
+    item.rank = rank_of(item.key);
+    item.order = sql_next_number(cells);
+    if (op == ZKL_APPEND)
+        return item;
+    snprintf(item.id, sizeof item.id, "%s", sql_next_bytes(cells, NULL));
+    item.kind = (int)sql_next_number(cells);
+    if (op == ZKL_INSPECT) {
+        item.since_ms = sql_next_number(cells) / 1000;
+        item.info = sql_next_bytes(cells, NULL);
+    }
+    return item;
+}
+
+static enum zkl_link_result reply_items(struct sql *sql, const struct sql_step *step,
+                                        enum zkl_op op)
+{
+    ZKL_AUTO_FREE struct zkl_item *items = calloc(step->rows + 1, sizeof *items);
+    if (!items)
+        return sql_no_memory(sql);
+    struct sql_cursor cells = sql_cells(sql, step);
+    for (size_t i = 0; i < step->rows; i++)
+        items[i] = read_item(&cells, op);
+    zkl_link_reply(&sql->link, &(struct zkl_reply){.items = items, .count = step->rows});
+    return ZKL_LINK_OK;
+}
+
+static enum zkl_link_result reply_job(struct sql *sql, const struct job *job)
+{
+    const struct zkl_request *request = job->request;
+    struct zkl_reply reply = {.outcome = ZKL_DONE, .data = ""};
+    if (request->op == ZKL_APPEND)
+        return job->step->changed ? reply_items(sql, job->drawn, ZKL_APPEND) : ZKL_LINK_EXPIRED;
+    if (request->op == ZKL_REMOVE) {
+        reply.outcome = job->step->changed ? ZKL_DONE : ZKL_ABSENT;
+    } else if (request->op == ZKL_PUT) {
+        reply.outcome = job->step->changed ? ZKL_DONE : ZKL_CONFLICT;
+        reply.version = request->version + 1;
+    } else if (request->op != ZKL_GET) {
+        return reply_items(sql, job->step, request->op);
+    } else if (job->step->rows) {
+        struct sql_cursor cells = sql_cells(sql, job->step);
+        reply.version = sql_next_number(&cells);
+        reply.data = sql_next_bytes(&cells, &reply.size);
+    }
+    zkl_link_reply(&sql->link, &reply);
+    return ZKL_LINK_OK;
+}
+
+/* Every client locks names in this order, so none deadlock. One name's writes keep their order. */
+static int by_name(const void *a, const void *b)
+{
+    const struct job *first = *(struct job *const *)a, *second = *(struct job *const *)b;
+    int order = strcmp(first->request->name, second->request->name);
+    return order ? order : (first > second) - (first < second);
+}
+
+static enum zkl_link_result run_script(struct sql *sql, struct zkl_request *const *requests,
+                                       size_t count)
+{
+    char last_name[ZKLOCK_NAME_MAX];
+    struct job jobs[ZKL_BATCH_MAX], *writers[ZKL_BATCH_MAX];
+    size_t writing = 0;
+    for (size_t i = 0; i < count; i++) {
+        jobs[i] = (struct job){.request = requests[i]};
+        if (writes(requests[i]))
+            writers[writing++] = &jobs[i];
+    }
+    qsort(writers, writing, sizeof *writers, by_name);
+
+    bool transaction = writing && (count > 1 || requests[0]->op == ZKL_APPEND);
+    if (transaction)
+        sql_add_plain(sql, SQL_BEGIN);
+    for (size_t i = 0; i < writing; i++)
+        add_job(sql, writers[i], last_name);
+    if (transaction)
+        sql_add_plain(sql, SQL_COMMIT);
+    for (size_t i = 0; i < count; i++)
+        if (!writes(requests[i]))
+            add_job(sql, &jobs[i], last_name);
+
+    enum zkl_link_result result = sql_execute(sql);
+    for (size_t i = 0; i < count && result == ZKL_LINK_OK; i++)
+        result = reply_job(sql, &jobs[i]);
+    return result;
+}
+
+/* Tells whether a request can join those before it. A write must not overtake a read of its name.
+ */
+static bool joins(const struct sql *sql, struct zkl_request *const *requests, size_t index)
+{
+    const struct zkl_request *request = requests[index];
+    if (request->op == ZKL_SYNC || (on_value(request) && sql->values_in_doubt))
+        return false;
+    size_t size = request->size;
+    for (size_t i = 0; i < index; i++) {
+        const struct zkl_request *earlier = requests[i];
+        size += earlier->size;
+        if (earlier->op == ZKL_NAMES ||
+            (writes(request) && !writes(earlier) && strcmp(request->name, earlier->name) == 0))
+            return false;
+    }
+    return size <= SCRIPT_DATA_MAX;
+}
+
+static enum zkl_link_result run_sync(struct sql *sql)
+{
+    enum zkl_link_result result = sql_renew(sql);
+    if (result != ZKL_LINK_OK)
+        return result;
+    zkl_link_reply(&sql->link, &(struct zkl_reply){.outcome = ZKL_DONE});
+    return sql_reap(sql);
+}
+
+/* A renewal tells whether somebody has accepted the values meanwhile. */
+static enum zkl_link_result run_doubtful(struct sql *sql, struct zkl_request *const *request)
+{
+    static const struct zkl_reply refusal = {
+        .outcome = ZKL_REFUSED,
+        .status = ZKLOCK_UNSAFE,
+        .message = "the database has failed over or was emptied, and may have lost values: "
+                   "check them, then run `zklock init`"};
+    enum zkl_link_result result = sql_renew(sql);
+    if (result != ZKL_LINK_OK)
+        return result;
+    if (!sql->values_in_doubt)
+        return run_script(sql, request, 1);
+    zkl_link_reply(&sql->link, &refusal);
+    return ZKL_LINK_OK;
+}
+
+enum zkl_link_result sql_run(struct sql *sql, struct zkl_request *const *requests, size_t count)
+{
+    enum zkl_link_result result = ZKL_LINK_OK;
+    while (count && result == ZKL_LINK_OK) {
+        size_t taken = 1;
+        if (requests[0]->op == ZKL_SYNC) {
+            result = run_sync(sql);
+        } else if (on_value(requests[0]) && sql->values_in_doubt) {
+            result = run_doubtful(sql, requests);
+        } else {
+            while (taken < count && joins(sql, requests, taken))
+                taken++;
+            result = run_script(sql, requests, taken);
+        }
+        requests += taken;
+        count -= taken;
+    }
+    return result == ZKL_LINK_OK ? sql_sweep(sql) : result;
+}
+
+enum zkl_link_result sql_check(struct sql *sql, struct zkl_watched *entries, size_t count)
+{
+    enum zkl_link_result result =
+        zkl_now_ns() - sql->reaped_ns > REAP_NS ? sql_reap(sql) : ZKL_LINK_OK;
+    if (result != ZKL_LINK_OK)
+        return result;
+    const struct sql_step *steps[ZKL_BATCH_MAX];
+    for (size_t i = 0; i < count; i++) {
+        bool polled = entries[i].awaited && sql->link.notices < 0;
+        steps[i] = SQL_ADD(sql, SQL_AHEAD, sql_string(entries[i].name),
+                           sql_number(rank_of(entries[i].key)), sql_number(polled ? AHEAD_MAX : 1));
+    }
+    /* An entry that went with everything else, ours included, must not admit us. */
+    const struct sql_step *alive = SQL_ADD(sql, SQL_ALIVE, sql_number(sql->session));
+    result = sql_execute(sql);
+    if (result != ZKL_LINK_OK)
+        return result;
+    for (size_t i = 0; i < count; i++) {
+        struct sql_cursor cells = sql_cells(sql, steps[i]);
+        entries[i].gone = !steps[i]->rows || sql_next_number(&cells) != rank_of(entries[i].key);
+        entries[i].ahead = (int64_t)steps[i]->rows - 1;
+    }
+    return alive->rows ? ZKL_LINK_OK : ZKL_LINK_EXPIRED;
+}
