@@ -137,8 +137,8 @@ function operations.list(name)
     return call('ZRANGE', QUEUE .. name, '0', '-1')
 end
 
-function operations.inspect(name, last_index)
-    local entries = call('ZRANGE', QUEUE .. name, '0', last_index)
+function operations.inspect(name)
+    local entries = operations.list(name)
     for i, entry in ipairs(entries) do
         local key, owner = entry:match('^(%d+):.*:(%x+)$')
         entries[i] = entry .. ':' .. (call('HGET', SESSION .. owner, key .. ':' .. name) or '0:')

@@ -1,6 +1,5 @@
 /* Turns the core's requests into one batch for queues.lua, and its results into replies. */
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
 
 #include "store/redis/redis.h"
@@ -23,10 +22,7 @@ static void add_request(struct zkl_redis *redis, const struct zkl_request *reque
         zkl_redis_add(redis, "list", name, "", NULL, 0);
         break;
     case ZKL_INSPECT:
-        zkl_redis_add(
-            redis, "inspect", name,
-            zkl_redis_word(redis, "%d", request->most < INT_MAX ? (int)request->most - 1 : -1),
-            NULL, 0);
+        zkl_redis_add(redis, "inspect", name, "", NULL, 0);
         break;
     case ZKL_REMOVE:
         zkl_redis_add(redis, "remove", name, request->key, NULL, 0);
