@@ -51,9 +51,12 @@ enum sql_statement {
 extern const char *const sql_statements[SQL_STATEMENTS];
 
 /* Parts that dialects build their own statements from. */
+#define SQL_LEAST_RANK(greatest)                                                                   \
+    greatest "($t, coalesce((SELECT rank_floor + 1 FROM zklock_meta), 0))"
+/* Orders start as high as ranks, so that a name's new row never repeats those of its last one. */
 #define SQL_INSERT_NAME(greatest)                                                                  \
     "INSERT INTO zklock_names (name, last_rank, last_order)"                                       \
-    " VALUES ($1, " greatest "($t, coalesce((SELECT rank_floor + 1 FROM zklock_meta), 0)), 1)"
+    " VALUES ($1, " SQL_LEAST_RANK(greatest) ", " SQL_LEAST_RANK(greatest) ")"
 #define SQL_UPSERT_NAME(greatest)                                                                  \
     SQL_INSERT_NAME(greatest)                                                                      \
     " ON CONFLICT (name) DO UPDATE"                                                                \
