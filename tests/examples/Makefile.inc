@@ -1,0 +1,2 @@
+TESTS += tests/examples/examples.sh
+EXTRA_DIST += tests/examples/examples.sh
