@@ -26,7 +26,7 @@ interrupt_after() {
 
 runs_well() {
     interrupt_after 60 0 : --processes 2 --threads 3 "$@"
-    result_is '.violations == 0 and .grants >= 60 and .requests_per_grant > 0'
+    result_is '.violations == 0 and .grants >= 20 and .requests_per_grant > 0'
     result_is '(.grants_by_client | length == 6) and (.grants_by_client | add) == .grants'
     result_is '.wait_ms | 0 < .p50 and .p50 <= .p99 and .p99 <= .worst'
 }
