@@ -114,16 +114,15 @@ zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *reque
 {
     struct attempt attempt = {
         .use = use, .data = data, .status = ZKLOCK_PENDING, .message = "out of memory"};
-    /* Preparing the store may be the very remedy for its turning us away. */
-    bool may_insist = request->op == ZKL_INIT;
+    bool was_refused = false;
     zkl_flush(client);
     while (attempt.status == ZKLOCK_PENDING) {
+        /* Preparing the store may be the very remedy for having no connection, or for a refusal. */
+        bool insist = request->op == ZKL_INIT && !client->core.connected && !was_refused &&
+                      !client->close_by && client->core.now < deadline;
+        was_refused = client->core.refusal != ZKLOCK_OK;
         const char *why = NULL;
-        zklock_status status = zkl_await_store(client, deadline, &why);
-        if (may_insist && status != ZKLOCK_OK && status == client->core.refusal) {
-            may_insist = false;
-            status = ZKLOCK_OK;
-        }
+        zklock_status status = insist ? ZKLOCK_OK : zkl_await_store(client, deadline, &why);
         if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)
             return zkl_fail(status, "%s", why);
         if (status == ZKLOCK_OK && !zkl_ask_once(client, request, deadline, take_attempt, &attempt))
