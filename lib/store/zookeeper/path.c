@@ -21,6 +21,8 @@ static const struct style {
     {"-lock-", ZK_NAMING_CURATOR, ZKL_KIND_EXCLUSIVE, false},
     {"-read-lock-", ZK_NAMING_CURATOR, ZKL_KIND_SHARED, false},
     {"__lock__", ZK_NAMING_KAZOO, ZKL_KIND_EXCLUSIVE, false},
+    /* kazoo's plain Lock walks past its own readers' names, so ours end as its writers' do. */
+    {"-read__lock__", ZK_NAMING_KAZOO, ZKL_KIND_SHARED, false},
     {"__rlock__", ZK_NAMING_KAZOO, ZKL_KIND_SHARED, false},
     {"-__WRIT__", ZK_NAMING_CURATOR, ZKL_KIND_EXCLUSIVE, true},
     {"-__READ__", ZK_NAMING_CURATOR, ZKL_KIND_SHARED, true},
