@@ -21,12 +21,12 @@ import org.apache.curator.retry.RetryOneTime;
 public final class CuratorPeer {
     private static final String SOLD = "/curator/sold";
 
-    private final int sessions, threads, locks, holdMs, durationMs;
+    private final int sessions, threads, locks, holdMs, leadInMs, durationMs;
     private final boolean stock;
     private final CountDownLatch start = new CountDownLatch(1);
     private final Queue<Long> waitsNs = new ConcurrentLinkedQueue<>();
     private final AtomicLong sales = new AtomicLong();
-    private long endNs;
+    private long startNs, endNs;
 
     private CuratorPeer(Scanner in) {
         stock = in.next().equals("stock");
@@ -34,6 +34,7 @@ public final class CuratorPeer {
         threads = in.nextInt();
         locks = in.nextInt();
         holdMs = in.nextInt();
+        leadInMs = in.nextInt();
         durationMs = in.nextInt();
     }
 
@@ -56,11 +57,10 @@ public final class CuratorPeer {
                 sales.incrementAndGet();
             }
             long grantedNs = System.nanoTime();
-            if (grantedNs < endNs) {
+            if (startNs <= grantedNs && grantedNs < endNs)
                 waitsNs.add(grantedNs - askedNs);
-                if (holdMs > 0)
-                    Thread.sleep(holdMs);
-            }
+            if (holdMs > 0 && grantedNs < endNs)
+                Thread.sleep(holdMs);
             mutex.release();
         }
         return null;
@@ -71,7 +71,8 @@ public final class CuratorPeer {
         List<CuratorFramework> opened = new ArrayList<>();
         List<Future<Void>> clients = new ArrayList<>();
         for (int i = 0; i < sessions; i++) {
-            CuratorFramework session = CuratorFrameworkFactory.newClient(hosts, new RetryOneTime(100));
+            CuratorFramework session =
+                CuratorFrameworkFactory.newClient(hosts, new RetryOneTime(100));
             session.start();
             session.blockUntilConnected();
             opened.add(session);
@@ -80,7 +81,8 @@ public final class CuratorPeer {
         }
         opened.get(0).create().orSetData().creatingParentsIfNeeded().forPath(SOLD, bytes(0));
 
-        endNs = System.nanoTime() + durationMs * 1_000_000L;
+        startNs = System.nanoTime() + leadInMs * 1_000_000L;
+        endNs = startNs + durationMs * 1_000_000L;
         start.countDown();
         for (Future<Void> client : clients)
             client.get();

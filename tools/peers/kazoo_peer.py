@@ -25,6 +25,7 @@ class Run:
     threads: int
     locks: int
     hold_ms: int
+    lead_in_ms: int
     duration_ms: int
 
 
@@ -46,25 +47,27 @@ def connect() -> Iterator[KazooClient]:
     session.close()
 
 
-def contend(run: Run, session: KazooClient, end_ns: int) -> Tally:
+def contend(run: Run, session: KazooClient, start_ns: int) -> Tally:
+    end_ns = start_ns + run.duration_ms * 1_000_000
     tally = Tally([], 0)
     while (asked_ns := time.monotonic_ns()) < end_ns:
         with session.Lock(f"/kazoo/lock-{random.randrange(run.locks)}"):
             if run.stock:
                 session.set(SOLD, b"%d" % (int(session.get(SOLD)[0]) + 1))
                 tally.sales += 1
-            if (granted_ns := time.monotonic_ns()) < end_ns:
+            granted_ns = time.monotonic_ns()
+            if start_ns <= granted_ns < end_ns:
                 tally.waits_ns.append(granted_ns - asked_ns)
-                if run.hold_ms:
-                    time.sleep(run.hold_ms / 1000)
+            if run.hold_ms and granted_ns < end_ns:
+                time.sleep(run.hold_ms / 1000)
     return tally
 
 
 def run_session(run: Run) -> list[Tally]:
     with connect() as session, ThreadPoolExecutor(run.threads) as pool:
         everyone_connected.wait(120)
-        end_ns = time.monotonic_ns() + run.duration_ms * 1_000_000
-        return list(pool.map(lambda _: contend(run, session, end_ns), range(run.threads)))
+        start_ns = time.monotonic_ns() + run.lead_in_ms * 1_000_000
+        return list(pool.map(lambda _: contend(run, session, start_ns), range(run.threads)))
 
 
 def measure(run: Run) -> list[int]:

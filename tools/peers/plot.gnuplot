@@ -16,7 +16,7 @@ set linetype 1 linecolor "#0072b2" linewidth 2 pointtype 7 pointsize 0.5
 set linetype 2 linecolor "#56b4e9" linewidth 2 pointtype 6 pointsize 0.5
 set linetype 3 linecolor "#d55e00" linewidth 2 pointtype 5 pointsize 0.5
 set linetype 4 linecolor "#009e73" linewidth 2 pointtype 9 pointsize 0.5
-set key at screen 0.5,0.01 center bottom horizontal maxrows 1
+set key at screen 0.5,0.01 center bottom vertical maxrows 1 width 2
 
 set title "Cycles per second"
 plot for [i = 1:4] data using 1:2 * i title columnheader(2 * i)
