@@ -140,7 +140,7 @@ The command ends, and leaves processes behind
 
 The store is out of reach, or *zklock* is stopped
 	KILL when 4% of the lease is left. TERM comes before that by 6% of the
-	lease, or as *-k* says, up to 25%.
+	lease but 5s at most, or as *-k* says, up to 25%.
 
 The lock is evicted
 	TERM at once. KILL after the same time as in the last case.

@@ -151,7 +151,7 @@ END_TEST
 
 START_TEST(doctor_tells_what_to_change_on_zookeeper)
 {
-    expect("zklock doctor --url \"$ZKLOCK_URL?lease_ms=90000\"", 0,
+    expect("zklock doctor --url \"$ZKLOCK_URL?lease_ms=90s\"", 0,
            "*one host*--user*asked for 1m30s, but the store grants 1m00s*maxSessionTimeout*");
     expect("echo right >secret; chmod 644 secret; export ZKLOCK_URL+=/mine;"
            "zklock init --user me --password-file secret &&"

@@ -126,7 +126,11 @@ static int64_t lease_asked_ms(const struct doctor *doctor)
     const char *parameter = strstr(doctor->url, LEASE_PARAMETER);
     if (doctor->args->lease_ms > 0)
         return doctor->args->lease_ms;
-    return parameter ? strtoimax(parameter + strlen(LEASE_PARAMETER), NULL, 10) : DEFAULT_LEASE_MS;
+    if (!parameter)
+        return DEFAULT_LEASE_MS;
+    char *unit = NULL;
+    int64_t number = strtoimax(parameter + strlen(LEASE_PARAMETER), &unit, 10);
+    return *unit == 's' || *unit == 'S' ? number * 1000 : number;
 }
 
 static void check_lease(struct doctor *doctor)

@@ -27,8 +27,8 @@ static struct timing timing_of(const struct run *run)
     bool chosen = args->kill_after_ms != UNSET;
     int lease_ms = client_stats(run->client).lease_ms;
     struct timing timing = {lease_ms, lease_ms / 25, .max_hold = {NEVER, NEVER}};
-    timing.grace_ms =
-        chosen ? least(args->kill_after_ms, lease_ms / 4) : lease_ms / 10 - timing.margin_ms;
+    timing.grace_ms = chosen ? least(args->kill_after_ms, lease_ms / 4)
+                             : least(DEFAULT_GRACE_MS, lease_ms / 10 - timing.margin_ms);
 
     if (args->max_hold_ms > 0) {
         int64_t end_ms = run->granted_ms + args->max_hold_ms;
