@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "store/sql/mysql_address.h"
 #include "store/sql/sql.h"
@@ -164,6 +165,11 @@ static bool configure(MYSQL *connection, const struct mysql_address *address)
 static enum zkl_link_result dial(struct client *client)
 {
     const struct mysql_address *address = &client->address;
+    const char *const files[] = {address->ca, address->cert, address->key};
+    for (size_t i = 0; i < sizeof files / sizeof *files; i++)
+        if (files[i] && access(files[i], R_OK) != 0)
+            return zkl_link_refuse(&client->sql.link, ZKLOCK_DENIED,
+                                   "cannot read the TLS file %s: %m", files[i]);
     MYSQL *connection = client->connection = mysql_init(NULL), *connected = NULL;
     if (!connection || !configure(connection, address))
         return sql_no_memory(&client->sql);

@@ -412,6 +412,15 @@ static zklock_status check_url(struct postgresql *pg, char message[ZKL_MESSAGE_S
     return status;
 }
 
+/* libpq would take a slash after the database for part of its name. */
+static char *without_trailing_slash(const char *url)
+{
+    int end = (int)strcspn(url, "?");
+    bool slash = end > 1 && url[end - 1] == '/' && url[end - 2] != '/';
+    char *copy = NULL;
+    return asprintf(&copy, "%.*s%s", end - slash, url, url + end) < 0 ? NULL : copy;
+}
+
 static zklock_status open_store(const struct zkl_store_config *config, struct zkl_host *host,
                                 struct zkl_store **store, char message[ZKL_MESSAGE_SIZE])
 {
@@ -419,7 +428,7 @@ static zklock_status open_store(const struct zkl_store_config *config, struct zk
     if (!pg)
         return zkl_no_memory(message);
     pg->sql.dialect = &dialect;
-    pg->url = strdup(config->url);
+    pg->url = without_trailing_slash(config->url);
     pg->user = strdup(config->user ? config->user : "");
     pg->password = strdup(config->password ? config->password : "");
     zklock_status status =

@@ -64,8 +64,7 @@ static void add_job(struct sql *sql, struct job *job, char last_name[ZKLOCK_NAME
         job->step = SQL_ADD(sql, SQL_GET, name);
         break;
     case ZKL_INSPECT:
-        job->step = SQL_ADD(sql, SQL_INSPECT, name,
-                            sql_number(request->most < INT32_MAX ? (int)request->most : INT32_MAX));
+        job->step = SQL_ADD(sql, SQL_INSPECT, name);
         break;
     case ZKL_NAMES:
         job->step = SQL_ADD(sql, SQL_NAMES, name, sql_last_name(last_name, request->name));

@@ -47,7 +47,7 @@ const char *const sql_statements[SQL_STATEMENTS] = {
     [SQL_BEFORE_REMOVE] = "",
     [SQL_REMOVE] = SQL_DELETE_ENTRY,
     [SQL_LIST] = "SELECT entry_rank, entry_order, id, kind" QUEUE,
-    [SQL_INSPECT] = "SELECT entry_rank, entry_order, id, kind, since_us, info" QUEUE " LIMIT $2",
+    [SQL_INSPECT] = "SELECT entry_rank, entry_order, id, kind, since_us, info" QUEUE,
     [SQL_AHEAD] = "SELECT entry_rank FROM zklock_entries WHERE name = $1 AND entry_rank <= $2"
                   " ORDER BY entry_rank DESC LIMIT $3",
     [SQL_NAMES] = "SELECT DISTINCT name FROM zklock_entries WHERE name >= $1 AND name <= $2",
