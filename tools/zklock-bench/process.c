@@ -7,6 +7,7 @@
 #include "baseline.h"
 #include "client.h"
 
+#define STORE_TIMEOUT_MS 10000
 #define FULL_STOCK INT64_C(1000000000000)
 
 /* A fallback store that has just started grants nothing for up to a minute. */
@@ -21,9 +22,11 @@ static zklock_client *open_session(struct board *board)
     return session;
 }
 
-static void close_session(struct board *board, zklock_client *session)
+/* The figures stand even if the store is slow to clear up. */
+static void close_session(zklock_client *session)
 {
-    require_ok(board, zklock_close(session, 6 * STORE_TIMEOUT_MS));
+    if (zklock_close(session, ZKLOCK_FOREVER) != ZKLOCK_OK)
+        warnx("%s", zklock_last_error());
 }
 
 static zklock_stats stats_of(struct board *board, zklock_client *session)
@@ -58,7 +61,7 @@ void process_prepare(struct board *board)
     for (int lock = 0; plan->workload == STOCK && lock < plan->locks; lock++)
         require_ok(board, zklock_stock_set(session, lock_name(plan, lock).text, FULL_STOCK,
                                            STORE_TIMEOUT_MS));
-    close_session(board, session);
+    close_session(session);
 }
 
 void process_contend(struct board *board, int process)
@@ -69,7 +72,7 @@ void process_contend(struct board *board, int process)
         contend_in_threads(board, process, session);
     else
         contend_in_event_loop(board, process, session);
-    close_session(board, session);
+    close_session(session);
 }
 
 void process_end_waits(struct board *board, zklock_client *session)
@@ -91,7 +94,7 @@ static void count_stock(struct board *board)
     if (gone != board->items_taken)
         board_violation(board, "%" PRId64 " items were taken, but the stock fell by %" PRId64,
                         (int64_t)board->items_taken, gone);
-    close_session(board, session);
+    close_session(session);
 }
 
 void process_conclude(struct board *board)

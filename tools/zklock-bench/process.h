@@ -6,8 +6,6 @@
 
 #include "board.h"
 
-#define STORE_TIMEOUT_MS 10000
-
 /* Alone, before the clients start: makes sure that the store grants, and lays in the stock. */
 void process_prepare(struct board *board);
 
