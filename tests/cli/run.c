@@ -22,8 +22,8 @@ static const struct example surroundings[] = {
     {"zklock run x -- sh -c '[ ! -e /proc/$$/fd/0 -a ! -e /proc/$$/fd/2 ]' <&- 2>&-"},
     {"env --block-signal zklock run x -- grep SigBlk /proc/self/status", 0,
      "*\t0000000000000000\n"},
-    {"trap '' HUP; diff <(grep SigIgn /proc/self/status)"
-     " <(zklock run x -- grep SigIgn /proc/self/status)"},
+    {"trap '' HUP; show='grep SigIgn /proc/self/status';"
+     "$show >plain; zklock run x -- $show | diff - plain"},
     {"env --ignore-signal=CHLD zklock run x -- sh -c 'exit 7'", 7},
     {"zklock run x -- zklock run y -- zklock list -q", 0, "x\ny\n"},
     {"zklock run x -- sh -c 'echo hi; exec >&-; " UNTIL_GO "' | { cat; touch go; }", 0, "hi\n"},

@@ -110,14 +110,18 @@ START_TEST(password_comes_from_a_file_or_the_environment)
 }
 END_TEST
 
+static const char *const needing_the_store[] = {
+    "run -w 0.2 x -- echo ran", "run -n -E 0 --connect-timeout 0.2 x -- echo ran",
+    "status -w 0.1 x",          "watch -w 0.1 x",
+    "stock take -w 0.1 x",
+};
+
 START_TEST(unreachable_store_gives_69)
 {
-    static const char *const commands[] = {
-        "run -w 0.2 x -- echo ran", "run -n -E 0 --connect-timeout 0.2 x -- echo ran",
-        "status -w 0.1 x", "watch -w 0.1 x", "stock take -w 0.1 x"};
     int port = 0;
     int reservation = port_reserve(&port);
-    expect(textf("zklock --url %s %s", url_at(port), commands[_i]), 69, .errors = "zklock: ?*");
+    expect(textf("zklock --url %s %s", url_at(port), needing_the_store[_i]), 69,
+           .errors = "zklock: ?*");
     close(reservation);
 }
 END_TEST
@@ -145,7 +149,7 @@ void add_usage_tests(TCase *tests)
     tcase_add_loop_test(tests, bad_usage_is_explained, 0, COUNT(refused));
     tcase_add_test(tests, passwords_are_never_repeated);
     tcase_add_test(tests, password_comes_from_a_file_or_the_environment);
-    tcase_add_loop_test(tests, unreachable_store_gives_69, 0, 5);
+    tcase_add_loop_test(tests, unreachable_store_gives_69, 0, COUNT(needing_the_store));
     tcase_add_test(tests, completion_offers_what_fits);
     tcase_add_test(tests, manual_is_complete_and_its_examples_run);
 }
