@@ -74,7 +74,7 @@ START_TEST(every_usual_form_reaches_the_same_lock)
     assert_try(textf("%s/3", url_with("nobody:wrong")),
                CONFIG(.user = "app", .password = "p@ss/,+word"), ZKLOCK_BUSY);
     assert_try(textf("unix://%s/socket?db=3", directory), NULL, ZKLOCK_BUSY);
-    assert_try(textf("redis+unix:%s/socket?db=3&user=app&password=p%%40ss/,+word", directory), NULL,
+    assert_try(textf("redis+unix://%s/socket?db=3&user=app&password=p%%40ss/,+word", directory), NULL,
                ZKLOCK_BUSY);
     assert_try(textf("redis-socket://app:p%%40ss%%2F,+word@%s/socket?database=3", directory), NULL,
                ZKLOCK_BUSY);

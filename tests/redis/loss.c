@@ -133,7 +133,7 @@ static void assert_seats(zklock_client *client, int64_t expected)
 
 START_TEST(values_outlast_a_crash_but_are_suspect_after_a_loss)
 {
-    zklock_client *client = client_open(redis->url, 0);
+    zklock_client *client = client_open(redis->url, LEASE_MS);
     int64_t left = 0;
     assert_ok(zklock_stock_set(client, "seats", 5, PATIENCE_MS));
     ask(redis, "SAVE");

@@ -30,9 +30,7 @@ START_TEST(a_full_server_takes_no_claims_but_keeps_its_holders)
     zklock_claim *claim = hold(client, "held", NULL);
     ask(redis, "CONFIG SET maxmemory 1");
     assert_turned_away(redis->url, ZKLOCK_UNSAFE, "raise maxmemory");
-    int64_t deadline_ms = now_ms() + zklock_remaining_ms(claim);
-    assert_eventually(now_ms() + zklock_remaining_ms(claim) > deadline_ms + LEASE_MS / 12);
-    ck_assert(zklock_is_held(claim));
+    await_renewal(claim);
     release(claim);
     ck_assert_int_eq(queue_length(client, "held"), 0);
     client_close(client);

@@ -119,6 +119,13 @@ void assert_withheld(zklock_client *client)
     zklock_release(claim, PATIENCE_MS);
 }
 
+void await_renewal(const zklock_claim *claim)
+{
+    int64_t began_ms = now_ms();
+    assert_eventually(now_ms() + zklock_remaining_ms(claim) > began_ms + LEASE_MS);
+    ck_assert(zklock_is_held(claim));
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("redis");

@@ -38,6 +38,9 @@ void assert_turned_away(const char *url, zklock_status status, const char *text)
 /* Fails unless the client is connected and yet is not granted a free lock. */
 void assert_withheld(zklock_client *client);
 
+/* Waits until a held claim with a lease of LEASE_MS has had that lease prolonged. */
+void await_renewal(const zklock_claim *claim);
+
 TCase *address_cases(void);
 TCase *login_cases(void);
 TCase *refusal_cases(void);

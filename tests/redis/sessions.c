@@ -76,7 +76,7 @@ START_TEST(a_hold_outlasts_five_leases_and_a_failed_renewal)
     ck_assert_str_eq(ask(redis, "EXISTS zklock:queue:job"), "0");
 
     claim = hold(client, "job", NULL);
-    assert_throughout(LEASE_MS + GLANCE_MS, zklock_is_held(claim));
+    await_renewal(claim);
     release(claim);
     client_close(client);
     assert_only_state_is_left();
@@ -165,7 +165,7 @@ START_TEST(an_earlier_connection_is_fenced_off)
     ask(redis, "CLIENT KILL TYPE normal");
     assert_eventually(client_stats(client).reconnects == 1);
 
-    ck_assert_ptr_nonnull(strstr(send_as_generation(1, "resume - 15000 -"), "-STALE"));
+    ck_assert_ptr_nonnull(strstr(send_as_generation(1, "renew - 15000 -"), "-STALE"));
     ck_assert_ptr_nonnull(strstr(send_as_generation(1, append), "-STALE"));
     ck_assert_str_eq(ask(redis, "ZCARD zklock:queue:job"), "1");
     client_close(client);

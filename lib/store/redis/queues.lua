@@ -9,7 +9,7 @@
 --   zklock:value:NAME       hash: "version" and "data"
 --
 -- An entry's KEY is also its order, and its LABEL is KEY:NAME. Nothing has a time to live, which
--- would let Redis evict it. Instead, every batch first ends the sessions whose time is up.
+-- would let Redis evict it. Instead, renewals and watches end the sessions whose time is up.
 --
 -- ARGV is the stem of the channels, the session and its generation, then four for each operation.
 -- The reply is the replicas to wait for, the milliseconds until grants may be made, then one result
@@ -29,17 +29,15 @@ local grants_from, replicas, values, last_rank =
 if not grants_from then
     return redis.error_reply('STALE Redis has lost its data')
 end
-last_rank = tonumber(last_rank) or 0
 
 local time = call('TIME')
 local now_us = time[1] * 1000000 + time[2]
+local now_ms = math.floor(now_us / 1000)
 
 -- Lua's own conversion rounds to 14 digits.
 local function digits(number)
     return string.format('%.0f', number)
 end
-
-local now_ms = digits(math.floor(now_us / 1000))
 
 -- == Entries and sessions ==
 
@@ -89,26 +87,30 @@ local function end_session(session)
     call('ZREM', SESSIONS, session)
 end
 
--- A full Redis lets a script write once it has removed something, so holders can still renew.
-local function prolong(lease_ms)
-    call('ZREM', SESSIONS, me)
-    call('ZADD', SESSIONS, digits(now_ms + lease_ms + 1), me)
+-- A session that was deleted by hand has none.
+local function has_time(session)
+    return (tonumber(call('ZSCORE', SESSIONS, session)) or 0) > now_ms
 end
 
 -- == Operations: each takes a name, a word and data ==
 
 local operations = {}
 
--- From here on, whatever an earlier connection still has under way is refused.
+-- From here on, whatever an earlier connection still has under way is refused. A full Redis lets
+-- a script write once it has removed something, so holders can still renew.
 function operations.open(_, lease_ms)
-    prolong(lease_ms)
-    return call('HSET', SESSION .. me, 'generation', generation)
-end
-operations.resume = operations.open
-
-function operations.renew(_, lease_ms)
-    prolong(lease_ms)
+    call('ZREM', SESSIONS, me)
+    call('ZADD', SESSIONS, digits(now_ms + lease_ms + 1), me)
+    call('HSET', SESSION .. me, 'generation', generation)
+    for _, session in ipairs(call('ZRANGEBYSCORE', SESSIONS, '-inf', digits(now_ms))) do
+        end_session(session)
+    end
     return 1
+end
+
+-- Gives nothing if the session is over.
+function operations.renew(_, lease_ms)
+    return has_time(me) and operations.open(_, lease_ms)
 end
 
 function operations.close()
@@ -118,7 +120,7 @@ end
 
 -- A new queue counts from the rank, so no key of an earlier one ever comes back.
 function operations.append(name, kind_and_id, info)
-    last_rank = math.max(last_rank + 1, now_us)
+    last_rank = math.max((last_rank or 0) + 1, now_us)
     local rank = digits(last_rank)
     local written = redis.pcall('HSET', STATE, 'rank', rank)
     if type(written) == 'table' then
@@ -127,7 +129,7 @@ function operations.append(name, kind_and_id, info)
     local last_key = call('HGET', NAMES, name)
     local key = last_key and digits(last_key + 1) or rank
     local entry = key .. ':' .. rank .. ':' .. kind_and_id .. ':' .. me
-    call('HSET', SESSION .. me, key .. ':' .. name, now_ms .. ':' .. info)
+    call('HSET', SESSION .. me, key .. ':' .. name, digits(now_ms) .. ':' .. info)
     call('HSET', NAMES, name, key)
     call('ZADD', QUEUE .. name, key, entry)
     return {entry}
@@ -154,12 +156,11 @@ end
 function operations.watch(name, key)
     local label = key .. ':' .. name
     local entry, owner = find(name, key)
-    if entry and call('ZSCORE', SESSIONS, owner) then
+    if entry and (owner == me or has_time(owner)) then
         redis.pcall('SADD', WATCHING .. me, label) -- if Redis is full, polls will tell
         redis.pcall('SADD', WATCHERS .. label, me)
         return 1
     end
-    -- Its session may have been deleted by hand, and then nothing else would end it.
     if entry then
         remove(name, key, owner)
         end_session(owner)
@@ -197,24 +198,25 @@ end
 
 -- == The batch ==
 
-for _, session in ipairs(call('ZRANGEBYSCORE', SESSIONS, '-inf', now_ms)) do
-    end_session(session)
+local function expired()
+    end_session(me)
+    return redis.error_reply('EXPIRED the session has ended')
 end
 
-local first = ARGV[4]
-if first ~= 'open' then
-    local current = call('HGET', SESSION .. me, 'generation')
-    if not current or not call('ZSCORE', SESSIONS, me) then
-        end_session(me)
-        return redis.error_reply('EXPIRED the session has ended')
-    end
-    if current ~= generation and (first ~= 'resume' or tonumber(current) > tonumber(generation)) then
-        return redis.error_reply('STALE a later connection has taken over the session')
-    end
+local current = call('HGET', SESSION .. me, 'generation')
+if not current and ARGV[4] ~= 'open' then
+    return expired()
+end
+if current and tonumber(current) > tonumber(generation) then
+    return redis.error_reply('STALE a later connection has taken over the session')
 end
 
 local reply = {tonumber(replicas), math.max(grants_from - now_ms, 0)}
 for i = 4, #ARGV, 4 do
-    reply[#reply + 1] = operations[ARGV[i]](ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+    local result = operations[ARGV[i]](ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
+    if not result then
+        return expired()
+    end
+    reply[#reply + 1] = result
 end
 return reply

@@ -39,7 +39,7 @@ static enum zkl_link_result open_session(struct zkl_redis *redis)
     enum zkl_link_result result = zkl_redis_vet(redis, link->init);
     if (result != ZKL_LINK_OK)
         return result;
-    zkl_redis_add(redis, link->resume ? "resume" : "open", "",
+    zkl_redis_add(redis, link->resume ? "renew" : "open", "",
                   zkl_redis_word(redis, "%d", link->lease_ms), NULL, 0);
     result = zkl_redis_run_batch(redis, true);
     if (result != ZKL_LINK_OK)
