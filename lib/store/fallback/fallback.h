@@ -7,6 +7,7 @@
 #define ZKL_FALLBACK_H
 
 #include "store/store.h"
+#include "util/message.h"
 
 enum {
     ZKL_LEASE_MAX_MS = 50000, /* every release must agree: a store that lost its data cannot say */
@@ -87,13 +88,6 @@ void zkl_fallback_close(struct zkl_store *store);
 #define ZKL_FALLBACK_CALLS                                                                         \
     .abi = ZKL_STORE_ABI, .renews = true, .submit = zkl_fallback_submit,                           \
     .watch = zkl_fallback_watch, .reconnect = zkl_fallback_reconnect, .close = zkl_fallback_close
-
-/* Explains why open fails, and gives INVALID. */
-__attribute__((format(printf, 2, 3))) zklock_status zkl_invalid(char message[ZKL_MESSAGE_SIZE],
-                                                                const char *format, ...);
-
-/* Likewise for NOMEM. */
-zklock_status zkl_no_memory(char message[ZKL_MESSAGE_SIZE]);
 
 /* == For the driver, inside its calls == */
 

@@ -92,18 +92,3 @@ enum zkl_link_result zkl_link_refuse(struct zkl_link *link, zklock_status status
     link->status = status;
     return ZKL_LINK_REFUSED;
 }
-
-zklock_status zkl_invalid(char message[ZKL_MESSAGE_SIZE], const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    explain(message, format, arguments);
-    va_end(arguments);
-    return ZKLOCK_INVALID;
-}
-
-zklock_status zkl_no_memory(char message[ZKL_MESSAGE_SIZE])
-{
-    (void)snprintf(message, ZKL_MESSAGE_SIZE, "out of memory");
-    return ZKLOCK_NOMEM;
-}

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "store/fallback/fallback.h"
+#include "util/message.h"
 
 enum { PORT_MAX = 65535 };
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "store/fallback/fallback.h"
+#include "util/message.h"
 
 /* Takes ssl-mode, ssl_mode and sslMode alike, as drivers differ. `plain` has no separators. */
 static bool spells(const char *text, const char *plain)

@@ -113,7 +113,7 @@ extern const char *const sql_statements[SQL_STATEMENTS];
     BEGIN ";\n"                                                                                    \
     SQL_TABLES(BYTES, BYTES, OPTIONS, "\n)" OPTIONS ";\n"                                          \
         "CREATE INDEX IF NOT EXISTS zklock_entries_session ON zklock_entries (session)") ";\n"     \
-    "INSERT " SQL_INSERT_META("''", " ON CONFLICT DO NOTHING;\n")                                  \
+    "INSERT " SQL_INSERT_META("CAST('' AS " BYTES ")", " ON CONFLICT DO NOTHING;\n")               \
     "COMMIT;\n"
 
 /* clang-format on */
