@@ -138,8 +138,7 @@ static void connect_session(struct zkl_core *core, const struct zkl_event *event
     core->outage[0] = '\0';
     core->grants_from = event->grants_from_ns;
     core->last_heard = core->now;
-    for (struct zkl_queue *queue = core->haunted; queue; queue = queue->haunted_next)
-        queue->must_settle = true;
+    zkl_queue_search_haunted(core);
     resume(core);
 }
 

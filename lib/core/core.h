@@ -113,6 +113,7 @@ struct zkl_core {
     struct zkl_queue *dirty;   /* with something to do */
     struct zkl_queue *haunted; /* where a lost append may yet turn up, oldest first */
     size_t haunted_count;
+    bool must_search; /* them after the next sync: the store refused to show or remove a stray */
     struct zkl_entry *unplaced; /* by id: sent, and not known to have arrived */
     struct zkl_entry *placed;   /* by queue and key */
     struct zkl_entry *young;    /* not yet watching themselves, oldest first */

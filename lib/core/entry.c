@@ -213,7 +213,7 @@ int64_t zkl_entry_grant_ready(struct zkl_core *core)
 {
     if (core->now < core->grants_from)
         return core->grants_from;
-    while (core->ready && core->lease.deadline - core->now >= zkl_lease_beat(&core->lease)) {
+    while (core->ready && zkl_lease_allows_grant(&core->lease, core->now)) {
         struct zkl_entry *entry = core->ready;
         unready(core, entry);
         zkl_claim_grant(core, entry->members);
@@ -279,6 +279,7 @@ static void removed(struct zkl_core *core, struct zkl_call *call, const struct z
     } else if (reply->outcome == ZKL_REFUSED) {
         core->hooks->log(core, ZKLOCK_LOG_WARNING, queue->name, reply->message);
         zkl_queue_haunt(core, queue);
+        core->must_search = true;
         discard(core, entry, reply->status);
     } else {
         discard(core, entry, ZKLOCK_OK);

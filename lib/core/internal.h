@@ -152,5 +152,6 @@ void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue);
 void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key);
 void zkl_queue_haunt(struct zkl_core *core, struct zkl_queue *queue);
 void zkl_queue_unhaunt(struct zkl_core *core, struct zkl_queue *queue);
+void zkl_queue_search_haunted(struct zkl_core *core);
 
 #endif

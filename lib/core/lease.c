@@ -30,6 +30,14 @@ int64_t zkl_lease_beat(const struct zkl_lease *lease)
     return (lease->length + 5) / 6;
 }
 
+/* A long wait runs the lease down. If a write can mend that, the hold waits for it, so as to start
+ * with enough to ride out an outage of a third. */
+bool zkl_lease_allows_grant(const struct zkl_lease *lease, int64_t now)
+{
+    bool mendable = lease->provable > lease->deadline;
+    return lease->deadline - now >= (mendable ? lease->length * 2 / 5 : zkl_lease_beat(lease));
+}
+
 void zkl_lease_synced(struct zkl_lease *lease, int64_t sent, int64_t answered)
 {
     size_t used = 0;

@@ -12,6 +12,7 @@
 #ifndef ZKL_LEASE_H
 #define ZKL_LEASE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,6 +37,9 @@ void zkl_lease_shorten(struct zkl_lease *lease, int64_t length);
 
 /* A sixth of the lease: the pause between syncs, and the least that a grant needs left. */
 int64_t zkl_lease_beat(const struct zkl_lease *lease);
+
+/* Whether enough is left to start a hold on. */
+bool zkl_lease_allows_grant(const struct zkl_lease *lease, int64_t now);
 
 void zkl_lease_synced(struct zkl_lease *lease, int64_t sent, int64_t answered);
 

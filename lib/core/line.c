@@ -30,9 +30,9 @@ static void unlink_slot(struct zkl_queue *queue, struct zkl_slot *slot)
         queue->front.count -= slot->count;
     if (queue->blocked == slot)
         queue->blocked = slot->next;
+    DL_DELETE(queue->line, slot);
     if (slot->next)
         slot->next->gap |= slot->gap;
-    DL_DELETE(queue->line, slot);
     slot->prev = NULL;
     slot->in_front = false;
     queue->watching = false;
@@ -54,7 +54,7 @@ void zkl_line_remove(struct zkl_queue *queue, struct zkl_slot *slot)
  * stays as an empty slot, because its number may yet spare the next append a list. */
 void zkl_line_retire(struct zkl_queue *queue, struct zkl_slot *slot)
 {
-    if (slot != last(queue)) {
+    if (slot->next) {
         zkl_line_remove(queue, slot);
         return;
     }
@@ -63,11 +63,19 @@ void zkl_line_retire(struct zkl_queue *queue, struct zkl_slot *slot)
     slot->count = 0;
 }
 
+/* Consecutive numbers prove nothing if the queue was emptied between the two appends, which an
+ * eviction can do unnoticed. Counting up to the number again takes the rank at least as far. */
+static bool is_adjacent(const struct zkl_entry *ahead, const struct zkl_entry *entry)
+{
+    return ahead->slot.order + 1 == entry->slot.order &&
+           entry->rank - ahead->rank < entry->slot.order;
+}
+
 /* Whether nothing stands between a slot and a new entry, which then needs no list. A try needs one
  * anyway, to be sure that those ahead are still there; so does a semaphore behind another kind. */
-static bool follows(const struct zkl_slot *ahead, const struct zkl_entry *entry)
+static bool follows(struct zkl_slot *ahead, const struct zkl_entry *entry)
 {
-    return ahead && ahead->order + 1 == entry->slot.order && !entry->is_try &&
+    return ahead && ahead->ours && is_adjacent(zkl_slot_entry(ahead), entry) && !entry->is_try &&
            (entry->slot.kind <= 0 || entry->slot.kind == ahead->kind);
 }
 
@@ -113,18 +121,29 @@ static struct zkl_slot *add_stranger(struct zkl_queue *queue, struct zkl_slot *b
     return slot;
 }
 
+/* The first slot with a larger number, or NULL. The search goes forward from `slot` or the end. */
+static struct zkl_slot *first_after(const struct zkl_queue *queue, struct zkl_slot *slot,
+                                    int64_t order)
+{
+    while (slot != queue->line) {
+        struct zkl_slot *ahead = slot ? slot->prev : queue->line->prev;
+        if (ahead->order <= order)
+            break;
+        slot = ahead;
+    }
+    return slot;
+}
+
 /* Fills in a list's strangers, from the back. Of a run of one kind, those that are too far from its
  * end to be watched share one slot, so a long queue costs no more memory than a short one. */
 bool zkl_line_learn_strangers(struct zkl_core *core, struct zkl_queue *queue,
                               const struct zkl_item *items, size_t count)
 {
-    struct zkl_slot *ahead = last(queue);
     struct zkl_slot *behind = NULL;
     int run = 0;
     while (count > 0) {
         const struct zkl_item *item = &items[--count];
-        for (; ahead && ahead->order > item->order; ahead = ahead_of(queue, ahead))
-            behind = ahead;
+        behind = first_after(queue, behind, item->order);
         if (!behind || (zkl_is_ours(core, item) && zkl_entry_find(core, queue, item->key)))
             continue;
         run = !behind->ours && behind->kind == item->kind ? run + 1 : 0;

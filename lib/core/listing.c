@@ -42,16 +42,22 @@ static void give_up_doubts(struct zkl_core *core, struct zkl_queue *queue,
     }
 }
 
-/* For use while the line has no strangers. */
+/* For use while the line has no strangers. A list that shows an entry must show all before it. */
 static void close_gaps(struct zkl_core *core, struct zkl_queue *queue)
 {
     struct zkl_slot *slot = NULL;
     struct zkl_slot *next = NULL;
+    int64_t shown = 0;
+    DL_FOREACH (queue->line, slot) {
+        if (zkl_slot_entry(slot)->seen_in == queue->lists)
+            shown = zkl_slot_entry(slot)->rank;
+    }
     DL_FOREACH_SAFE (queue->line, slot, next) {
         struct zkl_entry *entry = zkl_slot_entry(slot);
         if (entry->seen_in == queue->lists)
             slot->gap = false;
-        else if (must_show(queue, entry) && entry->state == ZKL_ENTRY_PLACED)
+        else if (entry->state == ZKL_ENTRY_PLACED &&
+                 (must_show(queue, entry) || entry->rank < shown))
             zkl_entry_evicted(core, entry);
         else
             slot->gap = true;
@@ -77,8 +83,20 @@ static void refuse_all(struct zkl_core *core, struct zkl_queue *queue, zklock_st
     }
 }
 
-/* Gives the verdicts that rest on a fresh list. In line order, as each may unblock the next. */
-static void judge(struct zkl_core *core, struct zkl_queue *queue)
+static void judge_try(struct zkl_core *core, struct zkl_entry *entry)
+{
+    if (!entry->slot.in_front)
+        zkl_claim_cancel(core, entry->members, ZKLOCK_BUSY, "someone is ahead");
+    else if (core->now < core->grants_from)
+        zkl_claim_cancel(core, entry->members, ZKLOCK_BUSY,
+                         "the store may have forgotten a holder, so it grants nothing for up to a "
+                         "minute");
+}
+
+/* Gives the verdicts that rest on a list, in line order, as each may unblock the next. An entry
+ * that is newer than the list gets none: those that it shows may have left before the entry came.
+ */
+static void judge(struct zkl_core *core, struct zkl_queue *queue, const char *mismatch)
 {
     struct zkl_slot *slot = NULL;
     struct zkl_slot *next = NULL;
@@ -87,20 +105,17 @@ static void judge(struct zkl_core *core, struct zkl_queue *queue)
         zkl_line_advance(core, queue);
         bool odd = slot->kind != queue->line->kind;
         struct zkl_entry *entry = slot->ours ? zkl_slot_entry(slot) : NULL;
-        if (entry && slot->kind > 0 && (mixed || odd)) {
+        if (!entry || entry->seen_in != queue->lists)
+            queue->must_list |= slot->gap && slot->count > 0;
+        else if (mismatch)
+            refuse(core, slot, ZKLOCK_MISMATCH, mismatch);
+        else if (slot->kind > 0 && (mixed || odd))
             refuse(core, slot, ZKLOCK_MISMATCH,
                    "others use this name as a lock, or with another limit: give every user of a "
                    "semaphore the same limit");
-        } else if (entry && entry->is_try && entry->members && entry->seen_in == queue->lists) {
-            if (!slot->in_front)
-                zkl_claim_cancel(core, entry->members, ZKLOCK_BUSY, "someone is ahead");
-            else if (core->now < core->grants_from)
-                zkl_claim_cancel(core, entry->members, ZKLOCK_BUSY,
-                                 "the store may have forgotten a holder, so it grants nothing for "
-                                 "up to a minute");
-        }
+        else if (entry->is_try && entry->members)
+            judge_try(core, entry);
         mixed |= odd && slot->prev;
-        queue->must_list |= slot->gap && slot->prev && slot->count > 0;
     }
 }
 
@@ -116,19 +131,17 @@ static void take_in(struct zkl_core *core, struct zkl_queue *queue, const struct
             enough_memory &= recognise(core, queue, item);
     }
     close_gaps(core, queue);
-    if (!zkl_line_learn_strangers(core, queue, reply->items, reply->count)) {
-        queue->line->gap = true;
-        enough_memory = false;
-    }
+    enough_memory &= zkl_line_learn_strangers(core, queue, reply->items, reply->count);
     queue->blocked = queue->line;
-    if (mismatch)
-        refuse_all(core, queue, ZKLOCK_MISMATCH, mismatch);
     if (enough_memory) {
-        judge(core, queue);
-    } else {
-        queue->must_settle = true;
-        zkl_core_pause(core);
+        judge(core, queue, mismatch);
+        return;
     }
+    if (queue->line)
+        queue->line->gap = true;
+    queue->must_list = true;
+    queue->must_settle = true;
+    zkl_core_pause(core);
 }
 
 static void listed(struct zkl_core *core, struct zkl_call *call, const struct zkl_reply *reply)
@@ -148,6 +161,7 @@ static void listed(struct zkl_core *core, struct zkl_call *call, const struct zk
         take_in(core, queue, reply);
     if (settling)
         give_up_doubts(core, queue, reply);
+    core->must_search |= settling && reply->outcome == ZKL_REFUSED;
 }
 
 void zkl_listing_send(struct zkl_core *core, struct zkl_queue *queue)

@@ -59,6 +59,15 @@ void zkl_queue_haunt(struct zkl_core *core, struct zkl_queue *queue)
         zkl_queue_unhaunt(core, core->haunted);
 }
 
+void zkl_queue_search_haunted(struct zkl_core *core)
+{
+    core->must_search = false;
+    for (struct zkl_queue *queue = core->haunted; queue; queue = queue->haunted_next) {
+        queue->must_settle = true;
+        zkl_queue_touch(core, queue);
+    }
+}
+
 void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
 {
     struct zkl_queue *queue = zkl_queue_find(core, name);

@@ -17,6 +17,8 @@ static void synced(struct zkl_core *core, struct zkl_call *call, const struct zk
     core->next_sync = core->now + zkl_lease_beat(&core->lease);
     if (reply->outcome != ZKL_DONE)
         return;
+    if (core->must_search)
+        zkl_queue_search_haunted(core);
     if (core->store->type->renews)
         zkl_lease_renewed(&core->lease, call->sent);
     else

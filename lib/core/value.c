@@ -66,6 +66,13 @@ void zkl_update_fail(struct zkl_update *update, zklock_status status, const char
     conclude(update, update->in_doubt ? ZKLOCK_UNKNOWN : status, why);
 }
 
+/* Memory may come back, so the lack of it is no reason to leave a write unsettled. */
+static void stumble(struct zkl_update *update, zklock_status status, const char *why)
+{
+    if (status != ZKLOCK_NOMEM || !update->in_doubt)
+        zkl_update_fail(update, status, why);
+}
+
 static void ask(struct zkl_update *update, bool reading)
 {
     update->step = ZKL_UPDATE_ASK;
@@ -142,7 +149,7 @@ static void take_reading(struct zkl_update *update, const struct zkl_reply *repl
     update->remembered = false;
     zklock_status status = zkl_value_parse(reply, &update->current, &why);
     if (status != ZKLOCK_OK) {
-        zkl_update_fail(update, status, why);
+        stumble(update, status, why);
         return;
     }
     if (update->in_doubt)
@@ -158,7 +165,7 @@ static void take_reading(struct zkl_update *update, const struct zkl_reply *repl
 void zkl_update_answer(struct zkl_update *update, const struct zkl_reply *reply)
 {
     if (reply->outcome == ZKL_REFUSED)
-        zkl_update_fail(update, reply->status, reply->message);
+        stumble(update, reply->status, reply->message);
     else if (reply->outcome == ZKL_IN_DOUBT)
         update->in_doubt |= !update->reading;
     else if (update->reading)
