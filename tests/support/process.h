@@ -39,6 +39,13 @@ int open_descriptors(void);
 /* Gives the bytes that this process has allocated and not freed, under sanitizers too. */
 size_t heap_in_use(void);
 
+/* How far that may drift without a leak. glibc counts each thread's cache of free memory. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+enum { HEAP_DRIFT = 32 * 1024 };
+#else
+enum { HEAP_DRIFT = 384 * 1024 };
+#endif
+
 /* A process that takes orders from its maker and from the maker's children. It is out of reach of
  * signals to the test's process group, so that it can clear up once all of those are gone. It is
  * forked from a process that may have threads, so it must not allocate. */
