@@ -1,0 +1,164 @@
+/* What locks cost the server and the client, counted in packets, watches and bytes. */
+#include <stdlib.h>
+
+#include "zookeeper/operator.h"
+
+static long asked_for_metrics;
+
+/* Counts what the server has received, but for these questions themselves. */
+static long packets(void)
+{
+    return metric("zk_packets_received") - ++asked_for_metrics;
+}
+
+/* Entries set some of their watches a while after they are made. */
+static void await_last_watch(void)
+{
+    for (long before = -1, now; (now = metric("zk_watch_count")) != before; before = now)
+        sleep_ms(500);
+}
+
+static const int queue_lengths[] = {3, 60};
+
+/* Each session is like a process: it releases, and queues again behind all the others. */
+START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
+{
+    enum { HAND_OVERS = 180 };
+    int length = queue_lengths[_i];
+    zklock_client *clients[60] = {0};
+    zklock_claim *claims[60] = {0};
+    for (int i = 0; i < length; i++) {
+        clients[i] = client_open(server->url, 60000);
+        claims[i] = enqueue(clients[i], "line", NULL);
+    }
+    long before = packets(), watches_before = metric("zk_sum_node_deleted_watch_count");
+    int64_t start = now_ms();
+    for (int turn = 0, i = 0; turn < HAND_OVERS; i = ++turn % length) {
+        assert_granted(claims[i]);
+        release(claims[i]);
+        assert_ok(zklock_request(clients[i], "line", NULL, ZKLOCK_FOREVER, &claims[i]));
+    }
+    /* Renewals, and the one watch that an entry sets on itself after 100 ms, come with time. */
+    long with_time = length * (2 + (now_ms() - start) / 100);
+    ck_assert_int_le(packets() - before,
+                     5 * HAND_OVERS + (with_time < HAND_OVERS ? with_time : HAND_OVERS + length));
+    /* A release wakes its successor, and at most its own session besides. */
+    ck_assert_int_le(metric("zk_sum_node_deleted_watch_count") - watches_before, 2 * HAND_OVERS);
+    for (int i = 0; i < length; i++) {
+        release(claims[i]);
+        client_close(clients[i]);
+    }
+}
+
+START_TEST(waiting_costs_nothing_but_renewals)
+{
+    enum { LEASE_MS = 6000, RENEWAL_MS = LEASE_MS / 6 };
+    zklock_client *clients[] = {client_open(server->url, LEASE_MS),
+                                client_open(server->url, LEASE_MS)};
+    zklock_claim *holder = hold(a, "idle", NULL), *claims[40];
+    for (int i = 0; i < COUNT(claims); i++)
+        claims[i] = enqueue(clients[i % 2], "idle", NULL);
+    await_last_watch();
+    int64_t start = now_ms();
+    long before = packets();
+    assert_throughout(2000, zklock_wait(claims[0], 0) == ZKLOCK_PENDING);
+    long spent = packets() - before;
+    ck_assert_int_le(spent, COUNT(clients) * ((now_ms() - start) / RENEWAL_MS + 1) + 3);
+    for (int i = 0; i < COUNT(claims); i++)
+        release(claims[i]);
+    release(holder);
+    client_close(clients[0]);
+    client_close(clients[1]);
+}
+
+START_TEST(a_hundred_readers_enter_without_a_hundred_lists)
+{
+    zklock_claim *writer = hold(a, "book", NULL), *readers[100];
+    for (int i = 0; i < COUNT(readers); i++)
+        readers[i] = enqueue(i % 2 ? a : b, "book", OPTIONS(.mode = ZKLOCK_SHARED));
+    await_last_watch();
+    long before = packets();
+    release(writer);
+    for (int i = 0; i < COUNT(readers); i++)
+        assert_granted(readers[i]);
+    ck_assert_int_le(packets() - before, 10);
+    for (int i = 0; i < COUNT(readers); i++)
+        release(readers[i]);
+}
+
+static void fail_often(int thread)
+{
+    for (int i = 0; i < 10000 / 8; i++) {
+        zklock_claim *claim = NULL;
+        int timeout_ms = thread % 2;
+        assert_status(zklock_acquire(b, "taken", NULL, timeout_ms, &claim),
+                      timeout_ms ? ZKLOCK_TIMEOUT : ZKLOCK_BUSY);
+    }
+}
+
+START_TEST(ten_thousand_failures_leave_no_node_and_no_watch)
+{
+    zklock_claim *holder = hold(a, "taken", NULL);
+    threads_run(8, fail_often);
+    assert_eventually(metric("zk_ephemerals_count") == 1);
+    ck_assert_int_le(metric("zk_watch_count"), 2);
+    release(holder);
+    assert_eventually(metric("zk_watch_count") == 0);
+}
+
+enum { MANY = 20000 };
+static zklock_claim *many[MANY];
+
+START_TEST(a_claim_takes_under_a_kilobyte)
+{
+    enum { CLAIMS = 2000 };
+    const zklock_options *options = _i ? OPTIONS(.mode = ZKLOCK_SHARED) : NULL;
+    zklock_claim *holder = hold(a, "thin", NULL);
+    size_t before = heap_in_use();
+    for (int i = 0; i < CLAIMS; i++)
+        assert_ok(zklock_request(b, "thin", options, ZKLOCK_FOREVER, &many[i]));
+    assert_eventually(claims_queued(a, "thin") == 1 + CLAIMS);
+    await_last_watch();
+    ck_assert_uint_lt((heap_in_use() - before) / CLAIMS, 1024);
+    for (int i = 0; i < CLAIMS; i++)
+        assert_ok(zklock_release(many[i], 0));
+    release(holder);
+}
+
+/* libzookeeper would send all their watches in one packet, which the server refuses above 1 MB. */
+START_TEST(twenty_thousand_holds_survive_a_reconnect)
+{
+    struct proxy *proxy = proxy_new(server->port);
+    zklock_client *client = client_open(server_url_at(server, proxy_port(proxy)), 60000);
+    for (int i = 0; i < MANY; i++)
+        assert_ok(zklock_request(client, textf("many/%d", i), NULL, ZKLOCK_FOREVER, &many[i]));
+    for (int i = 0; i < MANY; i++)
+        assert_granted(many[i]);
+    await_last_watch();
+    proxy_reset(proxy);
+    release(hold(client, "afterwards", NULL));
+    ck_assert_int_eq(zoo_delete(zk, only_child(textf("/zklock/many/%d", MANY - 1)), -1), ZOK);
+    assert_eventually(!zklock_is_held(many[MANY - 1]));
+    zklock_stats stats = client_stats(client);
+    ck_assert(stats.holding == MANY - 1 && stats.reconnects == 1 && stats.expiries == 0);
+    client_close(client);
+    for (int i = 0; i < MANY; i++)
+        zklock_release(many[i], 0);
+    assert_eventually(metric("zk_ephemerals_count") == 0);
+    proxy_free(proxy);
+}
+
+Suite *test_suite(void)
+{
+    server = server_started(SERVER_ZOOKEEPER);
+    TCase *tests = NULL;
+    Suite *suite = operator_suite("costs", &tests);
+    tcase_add_loop_test(tests, a_hand_over_costs_five_packets_however_long_the_queue, 0,
+                        COUNT(queue_lengths));
+    tcase_add_test(tests, waiting_costs_nothing_but_renewals);
+    tcase_add_test(tests, a_hundred_readers_enter_without_a_hundred_lists);
+    tcase_add_test(tests, ten_thousand_failures_leave_no_node_and_no_watch);
+    tcase_add_loop_test(tests, a_claim_takes_under_a_kilobyte, 0, 2);
+    tcase_add_test(tests, twenty_thousand_holds_survive_a_reconnect);
+    return suite;
+}
