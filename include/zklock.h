@@ -131,8 +131,8 @@ ZKLOCK_API void zklock_shutdown(zklock_client *client);
 
 /* Turns held claims LOST, cancels waits, ends the session and frees the client. Waits up to
  * timeout_ms for the store to confirm, else TIMEOUT or UNAVAILABLE; with 0 it is OK at once. The
- * work goes on regardless, for one lease at most. Claims stay valid until released. Calls that race
- * with it or follow it give CANCELLED. NULL is allowed. */
+ * work goes on regardless, until it has been stuck for a lease. Claims stay valid until released.
+ * Calls that race with it or follow it give CANCELLED. NULL is allowed. */
 ZKLOCK_API zklock_status zklock_close(zklock_client *client, int timeout_ms);
 
 /* == Locks == */

@@ -10,6 +10,7 @@ lib_libcore_la_SOURCES = \
 	lib/core/core.c \
 	lib/core/core.h \
 	lib/core/entry.c \
+	lib/core/gather.c \
 	lib/core/info.c \
 	lib/core/info.h \
 	lib/core/internal.h \

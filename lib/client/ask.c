@@ -54,8 +54,10 @@ bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, 
                   zkl_take *take, void *data)
 {
     struct question *question = question_new(request);
-    if (!question)
+    if (!question) {
+        zkl_core_pause(&client->core); /* for a caller who tries again */
         return false;
+    }
     question->take = take;
     question->data = data;
     zkl_core_send(&client->core, &question->call);

@@ -11,7 +11,7 @@
 #include "core/info.h"
 #include "util/cleanup.h"
 
-enum { DEFAULT_LEASE_MS = 15000 };
+enum { DEFAULT_LEASE_MS = 15000, APPEND_LIMIT = 512 };
 
 static void close_descriptors(struct zkl_client *client)
 {
@@ -37,17 +37,10 @@ void zkl_client_unref(struct zkl_client *client)
 
 /* == The clock thread == */
 
-static bool may_end_session(const struct zkl_client *client)
-{
-    return client->close_by &&
-           (zkl_core_is_empty(&client->core) || client->core.now >= client->close_by);
-}
-
 /* Closing the store and the last callbacks may take long, and no caller has to wait for them. */
 static void tear_down(struct zkl_client *client)
 {
     struct zkl_store *store = client->core.store;
-    client->left_nothing = zkl_core_is_empty(&client->core);
     zkl_core_stop(&client->core);
     zkl_leave(client);
     if (store)
@@ -72,7 +65,7 @@ static void *keep_time(void *context)
 {
     ZKL_CALL struct zkl_client *client = context;
     zkl_enter(client);
-    while (!may_end_session(client)) {
+    while (!client->close_by || client->core.now < client->close_by) {
         client->timer_due = ZKL_NEVER;
         zkl_leave(client);
         uint64_t expirations = 0;
@@ -90,7 +83,8 @@ static zklock_status close_client(struct zkl_client *client, int timeout_ms)
 {
     zkl_enter(client);
     zkl_core_close(&client->core);
-    client->close_by = zkl_answer_deadline(client, 0);
+    client->close_by = ZKL_NEVER;
+    client->entries_left = SIZE_MAX;
     pthread_cond_broadcast(&client->news);
     zkl_flush(client);
 
@@ -100,7 +94,7 @@ static zklock_status close_client(struct zkl_client *client, int timeout_ms)
         continue;
     bool finished = client->finished;
     zklock_status status = ZKLOCK_OK;
-    if (timeout_ms != 0 && !client->left_nothing)
+    if (timeout_ms != 0 && client->entries_left > 0)
         status = zkl_fail(client->core.connected ? ZKLOCK_TIMEOUT : ZKLOCK_UNAVAILABLE,
                           "the store has not confirmed the close: its locks end within a lease");
     zkl_leave(client);
@@ -168,6 +162,7 @@ static struct zkl_client *client_new(const zklock_config *config)
         .news = PTHREAD_COND_INITIALIZER,
         .mail = PTHREAD_COND_INITIALIZER,
         .core = {.hooks = &zkl_client_hooks,
+                 .append_limit = APPEND_LIMIT,
                  .owner = zkl_info_owner(host, getpid(), label),
                  .lease.length = config->lease_ms * ZKL_MS},
         .timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),

@@ -51,7 +51,7 @@ struct zkl_client {
     int timer_fd;
     int64_t timer_due;
     int64_t close_by; /* 0 until it is closing */
-    bool left_nothing;
+    size_t entries_left;
     bool store_closed;
     bool finished;
 

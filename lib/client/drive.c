@@ -17,12 +17,24 @@ void zkl_enter(struct zkl_client *client)
     zkl_core_set_time(&client->core, zkl_now_ns());
 }
 
+/* A closing client removes its entries one by one, which the store confirms. It ends the session
+ * when none is left, or none has gone for a lease. */
+static int64_t update_close_by(struct zkl_client *client)
+{
+    size_t left = zkl_core_entry_count(&client->core);
+    if (left < client->entries_left && !client->core.stopped) {
+        client->entries_left = left;
+        client->close_by = client->core.now + (left > 0 ? client->core.lease.length : 0);
+    }
+    return client->close_by;
+}
+
 void zkl_flush(struct zkl_client *client)
 {
     struct zkl_core *core = &client->core;
     int64_t due = zkl_core_run(core);
     if (client->close_by)
-        due = zkl_earlier(due, zkl_core_is_empty(core) ? core->now : client->close_by);
+        due = zkl_earlier(due, update_close_by(client));
     /* A timer that goes off early costs less than moving it for every claim. */
     if (due < client->timer_due && !core->stopped) {
         client->timer_due = due;

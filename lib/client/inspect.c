@@ -143,8 +143,7 @@ static zklock_status inspect(struct zkl_client *client, const char *name, bool o
                              int64_t deadline, zklock_queue **queue)
 {
     struct inspection inspection = {.core = &client->core};
-    const struct zkl_request request = {
-        .op = ZKL_INSPECT, .name = name, .most = INT32_MAX, .observe = observe};
+    const struct zkl_request request = {.op = ZKL_INSPECT, .name = name, .observe = observe};
     zklock_status status = zkl_ask(client, &request, deadline, take_queue, &inspection);
     *queue = inspection.queue;
     return status;

@@ -42,7 +42,7 @@ static zklock_status load_module(const char *name, const struct zkl_store_type *
     return ZKLOCK_OK;
 }
 
-/* Puts the scheme in lower case. "host:2181" has none, so it takes "://", or SQLite's name. */
+/* Puts the scheme in lower case. "host:2181" has none, so it takes ":/", or SQLite's name. */
 static zklock_status pick_store(struct zkl_url *url)
 {
     char *text = url->text;
@@ -50,7 +50,7 @@ static zklock_status pick_store(struct zkl_url *url)
     while (isalnum((unsigned char)text[length]) || (text[length] && strchr("+-.", text[length])))
         length++;
     url->type = &zkl_zookeeper;
-    if (strncmp(text + length, "://", 3) != 0 && strncasecmp(text, "sqlite:", 7) != 0) {
+    if (strncmp(text + length, ":/", 2) != 0 && strncasecmp(text, "sqlite:", 7) != 0) {
         if (!strstr(text, "://"))
             return ZKLOCK_OK;
         return zkl_fail(ZKLOCK_INVALID, "the URL has something in front of its scheme");

@@ -31,6 +31,8 @@ static void take_reply(const struct zkl_reply *reply, void *data)
 
 static void ask(struct session *session)
 {
+    static const struct zkl_reply no_memory = {
+        .outcome = ZKL_REFUSED, .status = ZKLOCK_NOMEM, .message = "out of memory"};
     struct zkl_client *client = session->claim->client;
     struct zkl_request request;
     if (!zkl_update_request(&client->core, &session->update, &request))
@@ -42,7 +44,7 @@ static void ask(struct session *session)
         zkl_update_fail(&session->update, status, why);
     else if (status == ZKLOCK_OK &&
              !zkl_ask_once(client, &request, session->deadline, take_reply, session))
-        zkl_update_fail(&session->update, ZKLOCK_NOMEM, "out of memory");
+        zkl_update_answer(&session->update, &no_memory);
 }
 
 static void change(struct session *session)

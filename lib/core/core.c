@@ -1,6 +1,7 @@
 /* The core's three steps, and the session that all queues share. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "core/internal.h"
 
@@ -47,13 +48,15 @@ int64_t zkl_core_run(struct zkl_core *core)
 {
     int64_t next = ZKL_NEVER;
     do {
+        zkl_gather_overdue(core); /* first, so that newer claims do not take all the room */
         while (core->dirty) {
             struct zkl_queue *queue = core->dirty;
             DL_DELETE2(core->dirty, queue, dirty_prev, dirty_next);
             queue->dirty_prev = NULL;
             zkl_queue_step(core, queue);
         }
-        next = zkl_entry_grant_ready(core);
+        next = zkl_gather_overdue(core);
+        next = zkl_earlier(next, zkl_entry_grant_ready(core));
     } while (core->dirty);
 
     next = zkl_earlier(next, zkl_entry_watch_young(core));
@@ -79,6 +82,25 @@ void zkl_core_send(struct zkl_core *core, struct zkl_call *call)
     call->provable = core->lease.provable;
     core->stats.requests++;
     core->store->type->submit(core->store, &call->request);
+}
+
+struct zkl_call *zkl_errand_new(struct zkl_core *core, void *subject)
+{
+    struct zkl_errand *errand = malloc(sizeof *errand);
+    if (!errand) {
+        zkl_core_pause(core);
+        return NULL;
+    }
+    errand->subject = subject;
+    return &errand->call;
+}
+
+void *zkl_errand_end(struct zkl_call *call)
+{
+    struct zkl_errand *errand = ZKL_CONTAINER_OF(call, struct zkl_errand, call);
+    void *subject = errand->subject;
+    free(errand);
+    return subject;
 }
 
 static bool is_write(enum zkl_op op)
@@ -218,9 +240,9 @@ void zkl_core_close(struct zkl_core *core)
     }
 }
 
-bool zkl_core_is_empty(const struct zkl_core *core)
+size_t zkl_core_entry_count(const struct zkl_core *core)
 {
-    return !core->placed && !core->unplaced;
+    return HASH_COUNT(core->placed) + HASH_COUNT(core->unplaced);
 }
 
 void zkl_core_stop(struct zkl_core *core)

@@ -83,7 +83,8 @@ struct zkl_core {
     /* The driver zeroes the core, and sets these and lease.length. */
     const struct zkl_hooks *hooks;
     struct zkl_store *store;
-    const char *owner; /* from zkl_info_owner() */
+    const char *owner;     /* from zkl_info_owner() */
+    unsigned append_limit; /* open at once, so that no list or removal waits behind many */
 
     int64_t now;
     zklock_stats stats;
@@ -109,9 +110,10 @@ struct zkl_core {
     char probe_name[ZKLOCK_NAME_MAX + 1];
     char probe_key[ZKL_KEY_SIZE];
 
-    struct zkl_queue *queues;  /* by name */
-    struct zkl_queue *dirty;   /* with something to do */
-    struct zkl_queue *haunted; /* where a lost append may yet turn up, oldest first */
+    struct zkl_queue *queues;   /* by name */
+    struct zkl_queue *dirty;    /* with something to do */
+    struct zkl_queue *deferred; /* whose claims are gathering, oldest first */
+    struct zkl_queue *haunted;  /* where a lost append may yet turn up, oldest first */
     size_t haunted_count;
     bool must_search; /* them after the next sync: the store refused to show or remove a stray */
     struct zkl_entry *unplaced; /* by id: sent, and not known to have arrived */
@@ -138,15 +140,18 @@ void zkl_core_event(struct zkl_core *core, const struct zkl_event *event);
 void zkl_core_send(struct zkl_core *core, struct zkl_call *call);
 bool zkl_core_can_send(const struct zkl_core *core);
 
+/* Stops sending for a moment, after a failure that may pass. */
+void zkl_core_pause(struct zkl_core *core);
+
 /* TIMEOUT or UNAVAILABLE, whichever running out of time would be now. */
 zklock_status zkl_core_lateness(const struct zkl_core *core, const char **why);
 
 /* Cancels every wait, present and future. */
 void zkl_core_shut_down(struct zkl_core *core);
 
-/* Shuts down, and ends every hold too. The entries are gone once zkl_core_is_empty(). */
+/* Shuts down, and ends every hold too. The entries are gone once their count is 0. */
 void zkl_core_close(struct zkl_core *core);
-bool zkl_core_is_empty(const struct zkl_core *core);
+size_t zkl_core_entry_count(const struct zkl_core *core);
 
 /* Sends nothing from now on. Once the store has completed what is open, clear frees the rest. */
 void zkl_core_stop(struct zkl_core *core);

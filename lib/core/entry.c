@@ -113,10 +113,9 @@ void zkl_entry_place(struct zkl_core *core, struct zkl_entry *entry, const struc
 
 static void appended(struct zkl_core *core, struct zkl_call *call, const struct zkl_reply *reply)
 {
-    struct zkl_entry *entry = ZKL_CONTAINER_OF(call, struct zkl_entry, call);
+    free((void *)call->request.data);
+    struct zkl_entry *entry = zkl_errand_end(call);
     struct zkl_queue *queue = entry->address.queue;
-    free(entry->info);
-    entry->info = NULL;
     if (reply->outcome == ZKL_DONE) {
         zkl_entry_place(core, entry, reply->items);
     } else if (reply->outcome == ZKL_REFUSED) {
@@ -147,35 +146,38 @@ static int group_size(const struct zkl_claim *first)
     return size;
 }
 
-/* An entry for `size` claims like `first`, under an id that was never used. */
-static struct zkl_entry *entry_new(struct zkl_core *core, const struct zkl_claim *first, int size)
+/* An entry for claims like `first`, under an id that was never used. */
+static struct zkl_entry *entry_new(struct zkl_core *core, const struct zkl_claim *first)
 {
     struct zkl_entry *entry = malloc(sizeof *entry);
     if (!entry)
         return NULL;
-    *entry = (struct zkl_entry){
-        .slot = {.kind = first->kind, .count = 1, .ours = true},
-        .address.queue = first->queue,
-        .is_try = first->is_try,
-        .info = zkl_info_new(core->owner, size, first->note),
-    };
-    snprintf(entry->id, sizeof entry->id, "%s%012" PRIx64, core->id_prefix,
+    *entry = (struct zkl_entry){.slot = {.kind = first->kind, .count = 1, .ours = true},
+                                .address.queue = first->queue,
+                                .is_try = first->is_try};
+    snprintf(entry->address.key, sizeof entry->address.key, "%s%012" PRIx64, core->id_prefix,
              ++core->serial % (UINT64_C(1) << 48));
-    if (entry->info)
-        HASH_ADD(hh, core->unplaced, id, ZKL_ID_LENGTH, entry);
-    if (ZKL_HASHED(entry))
-        return entry;
-    free(entry->info);
-    free(entry);
-    return NULL;
+    HASH_ADD(hh, core->unplaced, address.key, ZKL_ID_LENGTH, entry);
+    if (!ZKL_HASHED(entry)) {
+        free(entry);
+        return NULL;
+    }
+    DL_APPEND(first->queue->unplaced, entry);
+    first->queue->entry_count++;
+    return entry;
 }
 
 /* Seals the first unsent claims into an entry and sends it. Without memory, the first one ends. */
 struct zkl_entry *zkl_entry_append(struct zkl_core *core, struct zkl_queue *queue)
 {
     int size = group_size(queue->unsent);
-    struct zkl_entry *entry = entry_new(core, queue->unsent, size);
-    if (!entry) {
+    char *info = zkl_info_new(core->owner, size, queue->unsent->note);
+    struct zkl_entry *entry = info ? entry_new(core, queue->unsent) : NULL;
+    struct zkl_call *call = entry ? zkl_errand_new(core, entry) : NULL;
+    if (!call) {
+        free(info);
+        if (entry)
+            discard(core, entry, ZKLOCK_OK);
         zkl_claim_end(core, queue->unsent, ZKLOCK_NOMEM, "out of memory");
         return NULL;
     }
@@ -186,16 +188,14 @@ struct zkl_entry *zkl_entry_append(struct zkl_core *core, struct zkl_queue *queu
         member->entry = entry;
         member->place = place;
     }
-    DL_APPEND(queue->unplaced, entry);
-    queue->entry_count++;
-    entry->call.done = appended;
-    entry->call.request = (struct zkl_request){.op = ZKL_APPEND,
-                                               .name = queue->name,
-                                               .id = entry->id,
-                                               .kind = entry->slot.kind,
-                                               .data = entry->info,
-                                               .size = strlen(entry->info)};
-    zkl_core_send(core, &entry->call);
+    *call = (struct zkl_call){.done = appended,
+                              .request = {.op = ZKL_APPEND,
+                                          .name = queue->name,
+                                          .id = entry->address.key,
+                                          .kind = entry->slot.kind,
+                                          .data = info,
+                                          .size = strlen(info)}};
+    zkl_core_send(core, call);
     return entry;
 }
 
@@ -269,7 +269,7 @@ int64_t zkl_entry_watch_young(struct zkl_core *core)
 
 static void removed(struct zkl_core *core, struct zkl_call *call, const struct zkl_reply *reply)
 {
-    struct zkl_entry *entry = ZKL_CONTAINER_OF(call, struct zkl_entry, call);
+    struct zkl_entry *entry = zkl_errand_end(call);
     struct zkl_queue *queue = entry->address.queue;
     if (reply->outcome == ZKL_IN_DOUBT) {
         /* It may be gone, so the next number would no longer prove that nobody came between. */
@@ -288,12 +288,16 @@ static void removed(struct zkl_core *core, struct zkl_call *call, const struct z
 
 void zkl_entry_remove(struct zkl_core *core, struct zkl_entry *entry)
 {
+    struct zkl_call *call = zkl_errand_new(core, entry);
+    if (!call)
+        return;
     unlist(core, entry);
     entry->state = ZKL_ENTRY_REMOVING;
-    entry->call.done = removed;
-    entry->call.request = (struct zkl_request){
-        .op = ZKL_REMOVE, .name = entry->address.queue->name, .key = entry->address.key};
-    zkl_core_send(core, &entry->call);
+    *call = (struct zkl_call){.done = removed,
+                              .request = {.op = ZKL_REMOVE,
+                                          .name = entry->address.queue->name,
+                                          .key = entry->address.key}};
+    zkl_core_send(core, call);
 }
 
 /* Takes charge of an entry of this session that no claim is waiting on, to remove it. */

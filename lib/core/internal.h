@@ -1,6 +1,6 @@
 /* What the core's files share.
  *
- * A claim starts in its queue's `unsent` list. Whenever no append is under way there, the unsent
+ * A claim starts in its queue's `unsent` list. When they have gathered, the unsent
  * claims go out as entries, each a sealed group of members. An entry that the store has placed
  * takes a slot in the queue's line, which is the store's queue as far as this client knows it. When
  * the front of the line reaches the slot, the members take their turns. */
@@ -39,7 +39,7 @@ enum zkl_entry_state {
 
 struct zkl_address {
     struct zkl_queue *queue;
-    char key[ZKL_KEY_SIZE];
+    char key[ZKL_KEY_SIZE]; /* until the entry is placed, its id */
 };
 
 struct zkl_entry {
@@ -47,15 +47,12 @@ struct zkl_entry {
     struct zkl_address address;
     enum zkl_entry_state state;
     bool is_try;
-    char id[ZKL_ID_LENGTH + 1];
-    char *info; /* while appending */
     int64_t rank;
     int64_t placed_at;
     uint64_t lists_before; /* queue->lists when it was placed or fell into doubt */
     uint64_t seen_in;      /* queue->lists when a list last showed it */
     struct zkl_claim *members;
-    struct zkl_claim *leaver; /* the last member, while it may want to hear of the removal */
-    struct zkl_call call;
+    struct zkl_claim *leaver;      /* the last member, while it may want to hear of the removal */
     struct zkl_entry *prev, *next; /* in queue->unplaced, core->young or queue->doomed */
     struct zkl_entry *ready_prev, *ready_next;
     UT_hash_handle hh; /* in core->unplaced or core->placed */
@@ -73,8 +70,9 @@ struct zkl_queue {
     struct zkl_stranger *strangers;
     struct zkl_front front;
 
-    struct zkl_call list;
     uint64_t lists; /* sent so far */
+    bool listing;   /* the last of them is still open */
+    bool settling;  /* and is a ZKL_SETTLE */
     bool must_list;
     bool must_settle;
     bool watching; /* the watches that our first waiting entry needs are set */
@@ -82,9 +80,17 @@ struct zkl_queue {
 
     struct zkl_value *value; /* as this client last wrote it */
     struct zkl_queue *dirty_prev, *dirty_next;
+    struct zkl_queue *deferred_prev, *deferred_next;
+    int64_t send_at; /* while deferred */
     struct zkl_queue *haunted_prev, *haunted_next;
     UT_hash_handle hh;
     char name[];
+};
+
+/* An open request about an entry or a queue. Most have none for most of their lives. */
+struct zkl_errand {
+    struct zkl_call call;
+    void *subject;
 };
 
 static inline struct zkl_entry *zkl_slot_entry(struct zkl_slot *slot)
@@ -98,7 +104,10 @@ static inline struct zkl_stranger *zkl_slot_stranger(struct zkl_slot *slot)
 }
 
 /* core.c */
-void zkl_core_pause(struct zkl_core *core);
+/* Without memory it pauses the core, and gives NULL. */
+struct zkl_call *zkl_errand_new(struct zkl_core *core, void *subject);
+/* Frees the errand, and gives its subject. */
+void *zkl_errand_end(struct zkl_call *call);
 
 /* renewal.c */
 int64_t zkl_renew(struct zkl_core *core);
@@ -130,6 +139,10 @@ void zkl_entry_evicted(struct zkl_core *core, struct zkl_entry *entry);
 void zkl_entry_vanished(struct zkl_core *core, struct zkl_entry *entry, const char *why);
 int64_t zkl_entry_watch_young(struct zkl_core *core);
 int64_t zkl_entry_grant_ready(struct zkl_core *core);
+
+/* gather.c */
+void zkl_gather(struct zkl_core *core, struct zkl_queue *queue);
+int64_t zkl_gather_overdue(struct zkl_core *core);
 
 /* line.c */
 void zkl_line_insert(struct zkl_queue *queue, struct zkl_entry *entry);

@@ -71,11 +71,14 @@ static bool is_adjacent(const struct zkl_entry *ahead, const struct zkl_entry *e
            entry->rank - ahead->rank < entry->slot.order;
 }
 
-/* Whether nothing stands between a slot and a new entry, which then needs no list. A try needs one
- * anyway, to be sure that those ahead are still there; so does a semaphore behind another kind. */
+/* Whether nothing stands between a slot, or the start of the queue, and a new entry, which then
+ * needs no list. A try needs one anyway, to be sure that those ahead are still there; so does a
+ * semaphore behind another kind. */
 static bool follows(struct zkl_slot *ahead, const struct zkl_entry *entry)
 {
-    return ahead && ahead->ours && is_adjacent(zkl_slot_entry(ahead), entry) && !entry->is_try &&
+    if (!ahead)
+        return entry->slot.order == 1 && !entry->is_try;
+    return ahead->ours && is_adjacent(zkl_slot_entry(ahead), entry) && !entry->is_try &&
            (entry->slot.kind <= 0 || entry->slot.kind == ahead->kind);
 }
 

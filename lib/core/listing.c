@@ -17,7 +17,7 @@ static bool recognise(struct zkl_core *core, struct zkl_queue *queue, const stru
         HASH_FIND(hh, core->unplaced, item->id, ZKL_ID_LENGTH, entry);
         if (!entry)
             return zkl_entry_sweep(core, queue, item);
-        if (entry->state != ZKL_ENTRY_IN_DOUBT || queue->list.request.op != ZKL_SETTLE)
+        if (entry->state != ZKL_ENTRY_IN_DOUBT || !queue->settling)
             return true; /* until it is settled, it stands in the line as a stranger */
         zkl_entry_place(core, entry, item);
     }
@@ -146,8 +146,9 @@ static void take_in(struct zkl_core *core, struct zkl_queue *queue, const struct
 
 static void listed(struct zkl_core *core, struct zkl_call *call, const struct zkl_reply *reply)
 {
-    struct zkl_queue *queue = ZKL_CONTAINER_OF(call, struct zkl_queue, list);
-    bool settling = call->request.op == ZKL_SETTLE;
+    struct zkl_queue *queue = zkl_errand_end(call);
+    bool settling = queue->settling;
+    queue->listing = false;
     zkl_queue_touch(core, queue);
     if (reply->outcome == ZKL_IN_DOUBT) {
         queue->must_list = true;
@@ -166,12 +167,17 @@ static void listed(struct zkl_core *core, struct zkl_call *call, const struct zk
 
 void zkl_listing_send(struct zkl_core *core, struct zkl_queue *queue)
 {
-    queue->list.done = listed;
-    queue->list.request = (struct zkl_request){.op = queue->must_settle ? ZKL_SETTLE : ZKL_LIST,
-                                               .name = queue->name,
-                                               .id = core->id_prefix};
+    struct zkl_call *call = zkl_errand_new(core, queue);
+    if (!call)
+        return;
+    *call = (struct zkl_call){.done = listed,
+                              .request = {.op = queue->must_settle ? ZKL_SETTLE : ZKL_LIST,
+                                          .name = queue->name,
+                                          .id = core->id_prefix}};
+    queue->listing = true;
+    queue->settling = queue->must_settle;
     queue->must_list = false;
     queue->must_settle = false;
     queue->lists++;
-    zkl_core_send(core, &queue->list);
+    zkl_core_send(core, call);
 }

@@ -90,43 +90,22 @@ void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
     }
 }
 
-static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
-{
-    return (a->serial > b->serial) - (a->serial < b->serial);
-}
-
-static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
-{
-    if (queue->unsorted)
-        DL_SORT(queue->unsent, by_age);
-    queue->unsorted = false;
-
-    /* Behind an entry of ours, the new ones may well prove adjacent, and need no list. Without one
-     * the store may first have to make the queue, which could reorder several: send just one. */
-    bool anchored = queue->line && queue->line->prev->count > 0;
-    while (queue->unsent && (anchored || !queue->unplaced)) {
-        const struct zkl_entry *entry = zkl_entry_append(core, queue);
-        queue->must_list |= entry && (!anchored || entry->is_try);
-    }
-}
-
 static bool is_idle(const struct zkl_queue *queue)
 {
-    return !queue->unsent && queue->entry_count == 0 && !queue->list.open && !queue->haunted_prev &&
+    return !queue->unsent && queue->entry_count == 0 && !queue->listing && !queue->haunted_prev &&
            !queue->dirty_prev;
 }
 
 void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue)
 {
     zkl_line_advance(core, queue);
+    while (queue->doomed && zkl_core_can_send(core))
+        zkl_entry_remove(core, queue->doomed);
+    zkl_gather(core, queue);
     if (zkl_core_can_send(core)) {
-        while (queue->doomed)
-            zkl_entry_remove(core, queue->doomed);
-        if (queue->unsent && !queue->unplaced)
-            send_appends(core, queue);
-        if (!queue->watching && !queue->must_list && !queue->list.open)
+        if (!queue->watching && !queue->must_list && !queue->listing)
             zkl_line_watch(core, queue);
-        if (!queue->list.open && (queue->must_settle || (queue->must_list && queue->entry_count)))
+        if (!queue->listing && (queue->must_settle || (queue->must_list && queue->entry_count)))
             zkl_listing_send(core, queue);
     }
     if (is_idle(queue)) {

@@ -25,7 +25,8 @@ struct zkl_item {
     char id[ZKL_ID_LENGTH + 1]; /* as appended; may be empty for another library's entry */
     int kind;
     /* Positive, and growing along the queue. Two entries that exist at once with consecutive
-     * numbers have nothing between them, which saves a list. May start again in an empty queue. */
+     * numbers have nothing between them, and 1 has nothing before it, which saves lists. It may
+     * start again in an empty queue, but counting up to n again must take the rank n further. */
     int64_t order;
     /* Positive and below 2^55. Grows along the queue, and never starts again for this name. */
     int64_t rank;
@@ -47,8 +48,8 @@ enum zkl_op {
      * ZKL_SESSION_ID_LENGTH. An append in doubt that it does not show will never happen, unless the
      * client reconnects once more. */
     ZKL_SETTLE,
-    /* An up-to-date list with every field, of the first `most` entries. With `observe`, a store
-     * that `notifies` sends ZKL_CHANGED after the queue next changes. */
+    /* An up-to-date list with every field. With `observe`, a store that `notifies` sends
+     * ZKL_CHANGED after the queue next changes. */
     ZKL_INSPECT,
     /* Removes key from name's queue, whoever owns it. ZKL_ABSENT if it is not there. */
     ZKL_REMOVE,
@@ -82,7 +83,6 @@ struct zkl_request {
     const void *data; /* an entry's info, or a value */
     size_t size;
     int64_t version;
-    size_t most;
     bool observe;
     struct zkl_request *prev, *next; /* the store's to use until the request completes */
     void *scratch;                   /* likewise */

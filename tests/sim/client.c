@@ -33,7 +33,7 @@ void clients_leave(void)
     int64_t next = zkl_core_run(&client->core);
     EXPECT("progress", next > client->core.now, "c%d asks to be run again at once", client->number);
     timer_set(&client->wake, true_time(client, next));
-    if (client->state == CLIENT_CLOSING && zkl_core_is_empty(&client->core))
+    if (client->state == CLIENT_CLOSING && zkl_core_entry_count(&client->core) == 0)
         timer_hasten(&client->lifecycle, world.now);
     client->entered = false;
     allocating_client = NULL;
@@ -86,8 +86,11 @@ static void open_client(struct client *client)
     static const struct zkl_hooks hooks = {changed, removed, log_line, fill_randomly};
     static char *owner;
     owner = owner ? owner : zkl_info_owner("host", 1, "simulator");
-    client->core = (struct zkl_core){
-        .hooks = &hooks, .store = &client->link.store, .owner = owner, .lease.length = world.lease};
+    client->core = (struct zkl_core){.hooks = &hooks,
+                                     .store = &client->link.store,
+                                     .owner = owner,
+                                     .append_limit = one_in(3) ? 1 + one_in(2) : 512,
+                                     .lease.length = world.lease};
     client->state = CLIENT_OPEN;
     link_open(&client->link);
 }

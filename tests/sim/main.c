@@ -22,7 +22,8 @@ static bool all_is_tidy(void)
     }
     for (const struct client *client = clients; client < clients + world.client_count; client++) {
         const struct zkl_core *core = &client->core;
-        if (!zkl_core_is_empty(core) || client->link.watches || (core->queues && !core->haunted))
+        if (zkl_core_entry_count(core) > 0 || client->link.watches ||
+            (core->queues && !core->haunted))
             return false;
     }
     return true;

@@ -55,6 +55,7 @@ static const struct {
     {"/var/lock", "no host"},
     {"etcd://a", "\"etcd\""},
     {"url=zk://a", "scheme"},
+    {"zk:/a", "://"},
     {"zk://a:0", "port"},
     {"zk://a:65536", "port"},
     {"zk://a:1 b:2", "commas"},

@@ -142,6 +142,8 @@ zklock_status zk_config_parse(struct zk_config *config, const struct zkl_store_c
 {
     *config = (struct zk_config){.lease_ms = given->lease_ms};
     const char *after_scheme = strstr(given->url, "://");
+    if (!after_scheme && strstr(given->url, ":/"))
+        return zkl_invalid(message, "the URL has \":/\" where it needs \"://\", or a port");
     ZKL_AUTO_FREE char *url = strdup(after_scheme ? after_scheme + 3 : given->url);
     if (!url)
         return zkl_no_memory(message);

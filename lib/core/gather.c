@@ -1,0 +1,81 @@
+/* Decides when a queue's unsent claims go out.
+ *
+ * They gather while an append on their name is open, while the client has as many open as it may,
+ * and for a moment while its own claims are taking turns in quick succession. Only the client's own
+ * claims are ever delayed by this, and they keep their order. */
+#include "core/internal.h"
+
+#define MOMENT (2 * ZKL_MS)
+
+static bool has_room(const struct zkl_core *core)
+{
+    return HASH_COUNT(core->unplaced) < core->append_limit;
+}
+
+/* Threads that loop on a lock come back one by one as their group takes its turns. Sent as they
+ * come, they would split into ever smaller groups, each costing a hand-over through the store. */
+static bool is_taking_turns(const struct zkl_queue *queue)
+{
+    struct zkl_slot *first = queue->line;
+    if (!first || !first->ours || !first->in_front || first->count == 0 ||
+        first->kind != ZKL_KIND_EXCLUSIVE)
+        return false;
+    const struct zkl_slot *second = first->next;
+    return zkl_slot_entry(first)->members->next ||
+           (second && second->ours && !second->gap && second->count > 0);
+}
+
+static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
+{
+    return (a->serial > b->serial) - (a->serial < b->serial);
+}
+
+static void undefer(struct zkl_core *core, struct zkl_queue *queue)
+{
+    if (queue->deferred_prev)
+        DL_DELETE2(core->deferred, queue, deferred_prev, deferred_next);
+    queue->deferred_prev = NULL;
+}
+
+static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
+{
+    undefer(core, queue);
+    if (queue->unsorted)
+        DL_SORT(queue->unsent, by_age);
+    queue->unsorted = false;
+
+    /* Behind an entry of ours, the new ones may well prove adjacent, and need no list. Without one
+     * the store may first have to make the queue, which could reorder several: send just one. */
+    bool anchored = queue->line && queue->line->prev->count > 0;
+    while (queue->unsent && has_room(core) && (anchored || !queue->unplaced)) {
+        const struct zkl_entry *entry = zkl_entry_append(core, queue);
+        queue->must_list |= entry && (!anchored || entry->is_try);
+    }
+}
+
+void zkl_gather(struct zkl_core *core, struct zkl_queue *queue)
+{
+    if (!queue->unsent) {
+        undefer(core, queue);
+    } else if (queue->unplaced || !zkl_core_can_send(core)) {
+        return;
+    } else if (has_room(core) && !is_taking_turns(queue)) {
+        send_appends(core, queue);
+    } else if (!queue->deferred_prev) {
+        queue->send_at = core->now + MOMENT;
+        DL_APPEND2(core->deferred, queue, deferred_prev, deferred_next);
+    }
+}
+
+/* Sends for the queues that have gathered for long enough. Returns when to call again. */
+int64_t zkl_gather_overdue(struct zkl_core *core)
+{
+    while (core->deferred && has_room(core) && zkl_core_can_send(core)) {
+        struct zkl_queue *queue = core->deferred;
+        if (queue->send_at > core->now)
+            return queue->send_at;
+        send_appends(core, queue);
+        zkl_queue_step(core, queue);
+    }
+    return ZKL_NEVER;
+}
