@@ -61,6 +61,9 @@ int64_t zkl_core_run(struct zkl_core *core)
 
     next = zkl_earlier(next, zkl_entry_watch_young(core));
     next = zkl_earlier(next, zkl_renew(core));
+    if (core->unflushed && core->store->type->flush)
+        core->store->type->flush(core->store);
+    core->unflushed = false;
     if (core->holding)
         next = zkl_earlier(next, core->lease.deadline);
     if (core->first_timer)
@@ -81,6 +84,7 @@ void zkl_core_send(struct zkl_core *core, struct zkl_call *call)
     call->sent = core->now;
     call->provable = core->lease.provable;
     core->stats.requests++;
+    core->unflushed = true;
     core->store->type->submit(core->store, &call->request);
 }
 

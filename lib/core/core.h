@@ -90,6 +90,7 @@ struct zkl_core {
     zklock_stats stats;
     bool shut_down; /* no claim may wait */
     bool stopped;   /* the store is being closed */
+    bool unflushed; /* a request has been submitted since the last run */
 
     /* The session */
     bool in_session;

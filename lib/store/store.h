@@ -168,6 +168,8 @@ struct zkl_store_type {
     /* Requests take effect in the order submitted, and appends and removals complete in that
      * order. When the connection breaks, all that are open complete ZKL_IN_DOUBT. */
     void (*submit)(struct zkl_store *store, struct zkl_request *request);
+    /* May be NULL. Follows each run of submits before the mutex is let go, and does not block. */
+    void (*flush)(struct zkl_store *store);
     /* Asks for one ZKL_GONE when the entry has left the queue, or soon if it already has. The watch
      * outlasts reconnects, and asking twice is asking once. `awaited` means that a grant hangs on
      * it; otherwise it is our own entry, and within a second is soon enough. May be called while
