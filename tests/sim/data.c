@@ -12,6 +12,11 @@ void data_start(void)
     data = (struct data){.committed = 1, .restarts_order = !one_in(4)};
     for (int i = 0; i < NAMES_MAX; i++)
         data.locks[i].name[0] = (char)('a' + i);
+
+    static const char later_format[] = "zklock 2 from a later release";
+    static struct version unreadable = {1, 1, later_format, sizeof later_format, NULL};
+    if (one_in(50))
+        data.locks[0].value = &unreadable;
 }
 
 struct lock *lock_named(const char *name)

@@ -64,7 +64,7 @@ static void submit(struct zkl_store *store, struct zkl_request *request)
         pipe_send_first(&link->up, message);
     else
         pipe_send(&link->up, message);
-    if (request->op != ZKL_SYNC)
+    if (world.gentle ? request->op == ZKL_PROBE : request->op != ZKL_SYNC)
         faults_tempt(link->client);
 }
 
@@ -184,6 +184,7 @@ static bool watch(struct zkl_store *store, const char *name, const char *key, bo
 static void report_gone(struct link *link, struct record *record)
 {
     struct zkl_core *core = enter(link);
+    zkl_core_event(core, &(struct zkl_event){.type = ZKL_CHANGED, .name = record->lock->name});
     struct watch *fired = find_watch(link, record);
     TRACE("c%d hears that %s%s is gone", link->client->number, record->lock->name, record->key);
     DL_DELETE(link->watches, fired);
@@ -348,6 +349,8 @@ void link_close(struct link *link, bool end_session)
 {
     bool reachable = link->state == LINK_UP && link->attached;
     hang_up(link);
+    if (one_in(2)) /* the store's threads may get a word in before they stop */
+        zkl_core_event(enter(link), &(struct zkl_event){.type = ZKL_CONNECTED});
     link->state = LINK_CLOSED;
     timer_set(&link->timer, ZKL_NEVER);
     if (end_session && reachable) {

@@ -41,6 +41,8 @@ void check_write(struct lock *lock, const struct version *version)
     EXPECT("stock", stock.count == lock->stock + change->amount && stock.count >= 0,
            "%s went from %" PRId64 " to %" PRId64 " by a change of %" PRId64, lock->name,
            lock->stock, stock.count, change->amount);
+    EXPECT("stock", !version->older || version->older->transaction > 1,
+           "a value of %s in another format was overwritten", lock->name);
     EXPECT("fence", change->token >= lock->writer_token, "a superseded holder wrote %s",
            lock->name);
     lock->stock = stock.count;
