@@ -6,9 +6,21 @@
 #define SLACK ZKL_MS
 
 /* The rule is written out again here, so that a mistake in the core's cannot hide itself. */
-bool kinds_conflict(int kind, int other)
+static bool kinds_conflict(int kind, int other)
 {
     return kind != other || kind == ZKL_KIND_EXCLUSIVE;
+}
+
+bool is_blocked(const struct record *record, const struct session *but)
+{
+    int kind = record->item.kind;
+    int ahead = 0;
+    for (const struct record *other = record->lock->queue; other != record; other = other->next) {
+        if ((!but || other->session != but) &&
+            (kinds_conflict(kind, other->item.kind) || ++ahead == kind))
+            return true;
+    }
+    return false;
 }
 
 static int64_t clock_of(const struct ticket *ticket)
@@ -24,6 +36,20 @@ static int64_t remaining(const struct ticket *ticket)
 static bool is_evicted(const struct ticket *ticket)
 {
     return ticket->record->fate == FATE_EVICTED;
+}
+
+static bool has_outlasted_max_hold(const struct ticket *ticket)
+{
+    int64_t max_hold = ticket->claim.max_hold;
+    return ticket->record && max_hold &&
+           clock_of(ticket) >= client_clock(ticket->client, ticket->granted_at) + max_hold;
+}
+
+/* A holder may still be working after LOST, so its client must not give its turn away. */
+static bool keeps_turn(const struct ticket *ticket)
+{
+    return ticket->record && !ticket->released && !has_outlasted_max_hold(ticket) &&
+           ticket->client->state != CLIENT_CLOSING;
 }
 
 /* == After every step == */
@@ -78,6 +104,8 @@ static void check_punctuality(const struct ticket *ticket)
 static void check_holder(struct ticket *ticket)
 {
     int64_t left = remaining(ticket);
+    EXPECT("turn", ticket->record->fate != FATE_REMOVED || !keeps_turn(ticket),
+           "u%d's entry was removed before its release", ticket->number);
     if (left == 0) {
         ticket->seen_over = true;
         return;
@@ -105,20 +133,6 @@ void check_claims(void)
 
 /* == At a grant == */
 
-/* The client's own entries ahead may be on their way out. If one is not, its tokens will show. */
-static void check_nobody_is_ahead(const struct ticket *ticket)
-{
-    int kind = ticket->claim.kind;
-    int ahead = 0;
-    for (const struct record *record = ticket->lock->queue; record != ticket->record;
-         record = record->next) {
-        if (record->session == ticket->record->session)
-            continue;
-        EXPECT("order", !kinds_conflict(kind, record->item.kind) && ++ahead != kind,
-               "u%d is granted %s past %s", ticket->number, ticket->lock->name, record->key);
-    }
-}
-
 /* Only a lost append or an eviction may send a claim behind a younger one of its own client. */
 static void check_local_order(const struct ticket *ticket)
 {
@@ -130,8 +144,7 @@ static void check_local_order(const struct ticket *ticket)
                older->told != ZKLOCK_PENDING || !conflict || world_has(FAULT_EVICTION) ||
                    older->started_step <= ticket->client->shuffled_step,
                "u%d is granted %s before u%d", ticket->number, ticket->lock->name, older->number);
-        EXPECT("turn",
-               older->claim.state != ZKL_CLAIM_LAPSED || !conflict || older->record->deleted,
+        EXPECT("turn", !keeps_turn(older) || !conflict || older->record->deleted,
                "u%d is granted %s while u%d may still be working", ticket->number,
                ticket->lock->name, older->number);
     }
@@ -184,8 +197,9 @@ static void check_grant(struct ticket *ticket)
         return;
     check_token(ticket);
     check_local_order(ticket);
-    if (!record->deleted)
-        check_nobody_is_ahead(ticket);
+    /* The client's own entries ahead may be on their way out. If one is not, tokens will show. */
+    EXPECT("order", record->deleted || !is_blocked(record, record->session),
+           "u%d is granted %s past others", ticket->number, ticket->lock->name);
 }
 
 /* == At any other change == */
@@ -220,12 +234,8 @@ static bool met_mismatch(const struct ticket *ticket)
 
 static bool may_be_lost(const struct ticket *ticket)
 {
-    const struct zkl_claim *claim = &ticket->claim;
-    if (ticket->record && claim->max_hold &&
-        clock_of(ticket) >= client_clock(ticket->client, ticket->granted_at) + claim->max_hold)
-        return true;
     if (ticket->record)
-        return !world.gentle;
+        return !world.gentle || has_outlasted_max_hold(ticket);
     for (const struct record *record = ticket->lock->history; record; record = record->newer) {
         if (may_be_for(record, ticket) && record->deleted && record->fate != FATE_REMOVED)
             return true;

@@ -49,23 +49,48 @@ void check_watch(const struct client *client, const struct record *watched)
              watched->key);
 }
 
-/* A client with nothing under way has no more entries than claims. After a refusal it may wait
- * for its next sync to try again. */
-void check_leftovers(const struct client *client)
+static void check_leftovers(const struct client *client, const struct lock *lock)
+{
+    int claims = 0;
+    for (const struct ticket *ticket = tickets; ticket; ticket = ticket->next)
+        claims += ticket->client == client && ticket->lock == lock &&
+                  ticket->claim.state != ZKL_CLAIM_OVER;
+    for (const struct record *record = lock->queue; record; record = record->next) {
+        if (record->session == client->link.session)
+            EXPECT("leftovers", claims-- > 0, "c%d has more entries on %s than claims",
+                   client->number, lock->name);
+    }
+}
+
+static void check_no_turn_is_missed(const struct client *client, const struct lock *lock)
+{
+    for (const struct record *record = lock->queue; record && !is_blocked(record, NULL);
+         record = record->next) {
+        const struct ticket *holder = NULL;
+        DL_SEARCH_SCALAR(tickets, holder, record, record);
+        EXPECT("progress", holder || record->session != client->link.session,
+               "c%d sleeps through its turn at %s%s", client->number, lock->name, record->key);
+    }
+}
+
+/* Up to date, with nothing under way. After a refusal it may wait for a sync to try again. */
+static bool is_at_rest(const struct client *client)
 {
     const struct link *link = &client->link;
-    if (link->open || !link->attached || !zkl_core_can_send(&client->core) ||
-        link->session->closing || link->session->server != link->server || client->was_refused)
+    return !link->open && link->attached && !link->down.messages && !link->late.messages &&
+           zkl_core_can_send(&client->core) && !client->was_refused && !link->session->closing &&
+           link->session->server == link->server &&
+           ensemble_applied(link->server) == data.committed;
+}
+
+void check_rest(const struct client *client)
+{
+    if (!is_at_rest(client))
         return;
-    int spare[NAMES_MAX] = {0};
-    for (const struct ticket *ticket = tickets; ticket; ticket = ticket->next)
-        spare[ticket->lock - data.locks] +=
-            ticket->client == client && ticket->claim.state != ZKL_CLAIM_OVER;
-    for (int i = 0; i < world.name_count; i++) {
-        for (const struct record *record = data.locks[i].queue; record; record = record->next) {
-            if (record->session == link->session && record->item.rank <= link->seen)
-                EXPECT("leftovers", spare[i]-- > 0, "c%d has more entries on %s than claims",
-                       client->number, data.locks[i].name);
-        }
+    for (const struct lock *lock = data.locks; lock < data.locks + world.name_count; lock++) {
+        check_leftovers(client, lock);
+        /* It may be waiting for its lease, or behind an entry of its own that has been evicted. */
+        if (!client->core.ready && !world_has(FAULT_EVICTION))
+            check_no_turn_is_missed(client, lock);
     }
 }

@@ -44,16 +44,6 @@ bool record_is_of(const struct record *record, const struct client *client)
     return record->session && record->session->client == client;
 }
 
-static void note_those_ahead(struct record *record)
-{
-    int kind = record->item.kind;
-    int ahead = 0;
-    for (const struct record *other = record->lock->queue; other; other = other->next) {
-        record->born_blocked |= kinds_conflict(kind, other->item.kind) || ++ahead == kind;
-        record->born_mixed |= kind != other->item.kind;
-    }
-}
-
 struct record *record_append(struct lock *lock, struct session *session, int kind)
 {
     if (!lock->queue && data.restarts_order && !one_in(4))
@@ -68,8 +58,10 @@ struct record *record_append(struct lock *lock, struct session *session, int kin
         .key = record->key, .kind = kind, .order = lock->last_order, .rank = data.committed};
     record->lock = lock;
     record->session = session;
-    note_those_ahead(record);
     DL_APPEND(lock->queue, record);
+    record->born_blocked = is_blocked(record, NULL);
+    for (const struct record *other = lock->queue; other; other = other->next)
+        record->born_mixed |= kind != other->item.kind;
     *(lock->newest ? &lock->newest->newer : &lock->history) = record;
     lock->newest = record;
     TRACE("store: %s%s of c%d arrives, kind %d, order %" PRId64, lock->name, record->key,

@@ -197,7 +197,9 @@ static void strike(void *unused)
 
 void faults_tempt(struct client *client)
 {
-    if (world.now < calm_until || !one_in(world.fault_odds))
+    /* A gentle world has few faults, and saves them for when a lease has run low. */
+    bool low = client->core.lease.deadline - client->core.now < world.lease / 3;
+    if (world.gentle ? !low || world.now < calm_until : !one_in(world.fault_odds))
         return;
     victim = client;
     timer_hasten(&timer, world.now + below(4 * world.latency));
@@ -208,7 +210,7 @@ void faults_start(void)
     victim = clients;
     calm_until = 0;
     timer_init(&timer, strike, NULL, NULL);
-    timer_set(&timer, world.now + below(world.lease));
+    timer_set(&timer, world.now + below(world.gentle ? 3 * world.lease : world.lease));
     for (int i = 0; i < 3; i++) {
         foreigners[i].record = NULL;
         timer_init(&foreigners[i].timer, foreigner_leaves, &foreigners[i], NULL);

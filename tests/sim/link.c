@@ -64,7 +64,7 @@ static void submit(struct zkl_store *store, struct zkl_request *request)
         pipe_send_first(&link->up, message);
     else
         pipe_send(&link->up, message);
-    if (world.gentle ? request->op == ZKL_PROBE : request->op != ZKL_SYNC)
+    if (request->op != ZKL_SYNC)
         faults_tempt(link->client);
 }
 

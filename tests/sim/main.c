@@ -44,7 +44,7 @@ static void run_world(uint64_t seed)
         clients_leave();
         check_claims();
         if (active)
-            check_leftovers(active);
+            check_rest(active);
     }
     EXPECT("progress", users_are_done(), "users still wait long after the last fault");
     EXPECT("leftovers", all_is_tidy(), "entries, watches or queues outlast the last claim");

@@ -279,7 +279,9 @@ bool memory_runs_out(void);
 
 /* == check_claims.c and check_traffic.c == */
 
-bool kinds_conflict(int kind, int other);
+/* Whether those ahead of a live entry keep it from holding, not counting one session's, if any. */
+bool is_blocked(const struct record *record, const struct session *but);
+
 void check_claims(void);
 void check_news(struct ticket *ticket);
 void check_threads(const struct ticket *ticket);
@@ -287,6 +289,6 @@ void check_threads(const struct ticket *ticket);
 void allow_lists(struct client *client, const struct lock *lock);
 void check_request(struct client *client, const struct message *message);
 void check_watch(const struct client *client, const struct record *watched);
-void check_leftovers(const struct client *client);
+void check_rest(const struct client *client);
 
 #endif
