@@ -20,6 +20,7 @@
 #define TITLE "lock-guard"
 #define LINGER_MS 100 /* lets a helper such as tee write out what the command left it */
 #define RETRY_MS 10
+#define LONGEST_RETRY_MS 1000
 
 struct state {
     const struct guard_job *job;
@@ -31,6 +32,8 @@ struct state {
     struct deadlines deadlines;
     int64_t ended_ms;  /* when the command ended, or NEVER */
     int64_t termed_ms; /* when TERM was sent, or NEVER */
+    int64_t round_ms;  /* how long that took */
+    int64_t killed_ms; /* when KILL was first sent, or NEVER */
     bool abandoned;    /* no more orders will come */
     bool complained;
     struct guard_report report;
@@ -143,13 +146,19 @@ static int64_t enforce(struct state *state)
         state->termed_ms = now_ms();
         if (has_started(state))
             signal_all(state, SIGTERM);
+        state->round_ms = now_ms() - state->termed_ms;
     }
-    int64_t kill_ms = least(state->deadlines.kill_ms, state->termed_ms + state->job->grace_ms);
+    /* Among thousands of processes a round of signals is slow, so KILL starts that much sooner. */
+    int64_t kill_ms =
+        least(state->deadlines.kill_ms - state->round_ms, state->termed_ms + state->job->grace_ms);
     if (has_started(state) && now_ms() < kill_ms)
         return kill_ms;
-    /* Again and again, for those that were forked while we looked. */
+    /* Again and again, for those that were forked while we looked; but less often once it is plain
+     * that something cannot be killed. */
+    if (state->killed_ms == NEVER)
+        state->killed_ms = now_ms();
     signal_all(state, SIGKILL);
-    return now_ms() + RETRY_MS;
+    return now_ms() + least(RETRY_MS + (now_ms() - state->killed_ms) / 8, LONGEST_RETRY_MS);
 }
 
 static void sleep_until(struct state *state, int64_t time_ms)
@@ -175,7 +184,8 @@ void guard_main(int channel, const struct guard_job *job)
                           .channel = channel,
                           .deadlines = {NEVER, NEVER},
                           .ended_ms = NEVER,
-                          .termed_ms = NEVER};
+                          .termed_ms = NEVER,
+                          .killed_ms = NEVER};
     set_up(&state);
     while (reap(&state)) {
         read_orders(&state);
