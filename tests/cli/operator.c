@@ -1,6 +1,7 @@
 /* The operator's subcommands. */
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/rig.h"
@@ -161,6 +162,24 @@ START_TEST(doctor_tells_what_to_change_on_zookeeper)
 }
 END_TEST
 
+/* On Redis, since a fresh ZooKeeper or SQLite store grants at once. */
+START_TEST(doctor_explains_a_restart_and_an_unsafe_setting)
+{
+    struct server *redis = server_started(SERVER_REDIS);
+    setenv("ZKLOCK_URL", redis->url, 1);
+    expect("zklock run -n x -- true", 75);
+    expect("zklock doctor", 75, "*failed  lock *withholds grants*55s*zklock init*");
+    expect("zklock init && zklock doctor && zklock run -n x -- true", 0, "*ok  lock *");
+
+    server_set(redis, "maxmemory=100mb");
+    server_set(redis, "maxmemory-policy=allkeys-lru");
+    server_restart(redis);
+    expect("zklock doctor", 78, "*failed *noeviction*");
+    expect("zklock run x -- echo ran", 78, .errors = "*noeviction*");
+    server_free(redis);
+}
+END_TEST
+
 START_TEST(schema_prints_sql)
 {
     expect("zklock schema >one; zklock schema SQLite | cmp - one && cat one", 0, "*CREATE TABLE*");
@@ -182,4 +201,6 @@ void add_operator_tests(TCase *tests, enum server_kind kind)
         tcase_add_test(tests, doctor_tells_what_to_change_on_zookeeper);
     else
         tcase_add_test(tests, schema_prints_sql);
+    if (kind == SERVER_ZOOKEEPER && has_module("redis"))
+        tcase_add_test(tests, doctor_explains_a_restart_and_an_unsafe_setting);
 }

@@ -53,6 +53,7 @@ void check_example(const struct example *example);
 
 bool matches(const char *pattern, const char *text);
 bool exists(const char *path);
+bool has_module(const char *name);
 void touch(const char *path);
 
 /* Each file adds its tests for one store. */

@@ -34,7 +34,7 @@ Suite *test_suite(void)
     TCase *zookeeper = add_store(suite, SERVER_ZOOKEEPER, start_zookeeper);
     add_usage_tests(zookeeper);
     add_terminal_tests(zookeeper);
-    if (exists(BUILD_DIR "/lib/store/.libs/sqlite.so"))
+    if (has_module("sqlite"))
         add_store(suite, SERVER_SQLITE, start_sqlite);
     return suite;
 }
