@@ -14,6 +14,7 @@ static void configure(struct server *primary)
     server_set(primary, "hba_file=%s/hba", primary->directory);
     server_set(primary, "ssl_cert_file=%s/server.crt", primary->directory);
     server_set(primary, "ssl_key_file=%s/server.key", primary->directory);
+    server_set(primary, "client_min_messages=warning");
     server_set(primary, "synchronous_commit=off");
     server_set(primary, "default_transaction_isolation=serializable");
     server_set(primary, "standard_conforming_strings=off");

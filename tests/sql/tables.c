@@ -112,7 +112,7 @@ START_TEST(idle_names_go_and_tokens_still_grow)
     release(hold(client, "recent", NULL));
 
     admin("UPDATE zklock_names SET last_rank = last_rank - 3600000000 WHERE length(name) < 6;"
-          "UPDATE zklock_meta SET rank_floor = 0");
+          "UPDATE zklock_meta SET rank_floor = rank_floor - 1800000000");
     assert_eventually(rows_in("zklock_names") == 2); /* the held one and the recent one */
     zklock_claim *again = hold(client, "n1", NULL);
     ck_assert_int_gt(zklock_token(again), token);
@@ -126,12 +126,12 @@ END_TEST
 START_TEST(tokens_grow_when_the_clock_goes_back)
 {
     const int64_t future = (time(NULL) + 86400) * INT64_C(1000000);
-    zklock_client *client = client_open(url, 0);
-    release(hold(client, "kept", NULL));
+    assert_usable(url, NULL);
     admin("UPDATE zklock_names SET last_rank = %" PRId64 ";"
           "UPDATE zklock_meta SET rank_floor = %" PRId64,
           future + 1000, future);
-    zklock_claim *kept = hold(client, "kept", NULL), *dropped = hold(client, "dropped", NULL);
+    zklock_client *client = client_open(url, 0);
+    zklock_claim *kept = hold(client, "usable", NULL), *dropped = hold(client, "dropped", NULL);
     ck_assert_int_gt(zklock_token(kept) / 256, future + 1000);
     ck_assert_int_gt(zklock_token(dropped) / 256, future);
     release(kept);

@@ -97,10 +97,16 @@ static void take_rows(struct sql *sql, MYSQL_RES *rows, struct sql_step *step)
 static void take_step(struct client *client, MYSQL_RES *rows)
 {
     struct sql_step *step = sql_answered_step(&client->sql);
-    if (rows)
+    if (rows) {
         take_rows(&client->sql, rows, step);
-    else
+    } else if (step->statement == SQL_DRAW) {
+        char rank[24];
+        int size = snprintf(rank, sizeof rank, "%llu", mysql_insert_id(client->connection));
+        sql_put_row(&client->sql, step);
+        sql_put_cell(&client->sql, rank, (size_t)size);
+    } else {
         step->changed = (int64_t)mysql_affected_rows(client->connection);
+    }
 }
 
 /* Sends text, and passes each answer to take: its rows, or NULL if it is not of that kind. */
@@ -274,11 +280,12 @@ static const struct sql_dialect dialect = {
                 " AND variable_value <> '0' */",
             [SQL_ATTEND] = "DO IF(IS_FREE_LOCK(" MARK "), GET_LOCK(" MARK ", 0), 0)",
             [SQL_WITNESS] = "SELECT 1 FROM DUAL WHERE NOT IS_FREE_LOCK(" MARK ")",
-            [SQL_DRAW] = SQL_INSERT_NAME(
-                "GREATEST") " ON DUPLICATE KEY UPDATE"
-                            " last_rank = GREATEST(last_rank + 1, VALUES(last_rank)),"
-                            " last_order = last_order + 1;"
-                            "SELECT last_rank, last_order FROM zklock_names WHERE name = $1",
+            /* LAST_INSERT_ID carries the rank to us and to the append, which saves two reads. */
+            [SQL_DRAW] =
+                "INSERT INTO zklock_names VALUES ($1, LAST_INSERT_ID(GREATEST($t, $2 + 1)))"
+                " ON DUPLICATE KEY UPDATE"
+                " last_rank = LAST_INSERT_ID(" SQL_NEXT_RANK("VALUES(last_rank)") ")",
+            [SQL_APPEND] = SQL_INSERT_ENTRY("LAST_INSERT_ID()"),
             [SQL_META_RESTORE] = "INSERT IGNORE " SQL_INSERT_META("$1", ""),
             [SQL_PUT_FIRST] = "INSERT IGNORE " SQL_INSERT_VALUE,
         },

@@ -18,7 +18,7 @@ enum {
 struct job {
     const struct zkl_request *request;
     const struct sql_step *step;
-    const struct sql_step *drawn; /* an append's rank and order */
+    const struct sql_step *drawn; /* an append's rank */
 };
 
 static bool writes(const struct zkl_request *request)
@@ -46,7 +46,7 @@ static void add_job(struct sql *sql, struct job *job, char last_name[ZKLOCK_NAME
     struct sql_value data = sql_bytes(request->data, request->size);
     switch (request->op) {
     case ZKL_APPEND:
-        job->drawn = SQL_ADD(sql, SQL_DRAW, name);
+        job->drawn = SQL_ADD(sql, SQL_DRAW, name, sql_number(sql->rank_floor));
         job->step =
             SQL_ADD(sql, SQL_APPEND, name, sql_string(request->id), sql_number(request->kind), data,
                     sql_number(sql->session), sql_number(sql->link.generation));
@@ -85,8 +85,7 @@ static struct zkl_item read_item(struct sql_cursor *cells, enum zkl_op op)
     struct zkl_item item = {.key = sql_next_bytes(cells, NULL)};
     if (op == ZKL_NAMES)
         return item;
-    item.rank = rank_of(item.key);
-    item.order = sql_next_number(cells);
+    item.rank = item.order = rank_of(item.key);
     if (op == ZKL_APPEND)
         return item;
     snprintf(item.id, sizeof item.id, "%s", sql_next_bytes(cells, NULL));

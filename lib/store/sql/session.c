@@ -5,7 +5,6 @@
 #include "util/clock.h"
 
 #define HOLD_OFF_US (ZKL_HOLD_OFF_MS * INT64_C(1000))
-#define IDLE_US INT64_C(30000000) /* a name's row stays for one to two of these after its use */
 
 /* Who the tables belong to while nobody has used them, and after they were emptied. */
 #define NO_SERVER ""
@@ -14,7 +13,7 @@
 struct meta {
     bool found;
     char server[SQL_SERVER_SIZE];
-    int64_t grants_from_us, rank_floor, now_us;
+    int64_t grants_from_us, now_us;
 };
 
 static enum zkl_link_result take_meta(struct sql *sql, const struct sql_step *step,
@@ -33,7 +32,7 @@ static enum zkl_link_result take_meta(struct sql *sql, const struct sql_step *st
     snprintf(meta->server, sizeof meta->server, "%s", sql_next_bytes(&cells, NULL));
     meta->grants_from_us = sql_next_number(&cells);
     sql->values_in_doubt = sql_next_number(&cells) != 0;
-    meta->rank_floor = sql_next_number(&cells);
+    sql->rank_floor = sql_next_number(&cells);
     meta->now_us = sql_next_number(&cells);
     return ZKL_LINK_OK;
 }
@@ -110,7 +109,7 @@ static enum zkl_link_result adopt(struct sql *sql, struct meta *meta, bool lost)
     SQL_ADD(sql, SQL_VOID_ENTRIES, old);
     SQL_ADD(sql, SQL_META_ADOPT, old, sql_string(sql->server), sql_number(grants_from_us),
             sql_number(lost));
-    SQL_ADD(sql, SQL_RAISE_FLOOR, sql_number(grants_from_us));
+    SQL_ADD(sql, SQL_RAISE_FLOOR, sql_number(grants_from_us), sql_number(sql->rank_floor));
     sql_add_plain(sql, SQL_COMMIT);
     return read_meta(sql, meta);
 }
@@ -161,12 +160,7 @@ static enum zkl_link_result keep(struct sql *sql, enum sql_statement statement)
     }
     if (strcmp(meta.server, sql->server) != 0 || meta.grants_from_us != sql->grants_from_us)
         return zkl_link_broken(link, "the tables have been prepared anew");
-    if (meta.rank_floor > meta.now_us - 2 * IDLE_US)
-        return ZKL_LINK_OK;
-    struct sql_step *raised = SQL_ADD(sql, SQL_RAISE_FLOOR, sql_number(meta.now_us - IDLE_US));
-    result = sql_execute(sql);
-    sql->sweeping = sql->sweeping || raised->changed;
-    return result;
+    return sql_raise_floor(sql, meta.now_us);
 }
 
 enum zkl_link_result sql_renew(struct sql *sql)

@@ -51,7 +51,8 @@ struct sql {
     bool values_in_doubt;
     int64_t grants_from_us; /* as stored when we connected */
     int64_t reaped_ns;
-    bool sweeping;                   /* idle names are being dropped, */
+    int64_t rank_floor;              /* as of the last renewal */
+    int64_t sweep_rank;              /* if not 0, idle names up to this rank are being dropped, */
     char swept[ZKLOCK_NAME_MAX + 1]; /* and this is how far that has come */
 };
 
@@ -142,6 +143,7 @@ void sql_end(struct sql *sql);
 
 /* upkeep.c */
 enum zkl_link_result sql_reap(struct sql *sql);
+enum zkl_link_result sql_raise_floor(struct sql *sql, int64_t now_us);
 enum zkl_link_result sql_sweep(struct sql *sql);
 /* Gives the last name, in byte order, that starts with prefix. */
 struct sql_value sql_last_name(char name[ZKLOCK_NAME_MAX], const char *prefix);

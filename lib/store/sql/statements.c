@@ -31,23 +31,19 @@ const char *const sql_statements[SQL_STATEMENTS] = {
     [SQL_REAP] = "DELETE FROM zklock_sessions WHERE id = $1 AND expires_us <= $t",
     [SQL_END_ENTRIES] = SQL_DELETE_ORPHANS,
 
-    [SQL_RAISE_FLOOR] = "UPDATE zklock_meta SET rank_floor = $1 WHERE rank_floor < $1",
+    [SQL_RAISE_FLOOR] = "UPDATE zklock_meta SET rank_floor = $1"
+                        " WHERE rank_floor = $2 AND rank_floor < $1",
     [SQL_SWEEP_BOUND] = "SELECT name FROM zklock_names WHERE name > $1"
                         " ORDER BY name LIMIT 1 OFFSET 500",
     [SQL_SWEEP] = "DELETE FROM zklock_names WHERE name > $1 AND name <= $2"
-                  " AND last_rank <= (SELECT rank_floor FROM zklock_meta) AND NOT EXISTS"
+                  " AND last_rank <= $3 AND NOT EXISTS"
                   " (SELECT 1 FROM zklock_entries e WHERE e.name = zklock_names.name)",
 
-    /* The lock on the session's row orders this against a reaper, and against a reconnect. */
-    [SQL_APPEND] = "INSERT INTO zklock_entries"
-                   " (name, entry_rank, entry_order, id, session, kind, since_us, info)"
-                   " SELECT n.name, n.last_rank, n.last_order, $2, s.id, $3, $t, $4"
-                   " FROM zklock_names n, zklock_sessions s"
-                   " WHERE n.name = $1 AND s.id = $5 AND s.generation = $6 $l",
+    [SQL_APPEND] = SQL_INSERT_ENTRY("(SELECT last_rank FROM zklock_names WHERE name = $1)"),
     [SQL_BEFORE_REMOVE] = "",
     [SQL_REMOVE] = SQL_DELETE_ENTRY,
-    [SQL_LIST] = "SELECT entry_rank, entry_order, id, kind" QUEUE,
-    [SQL_INSPECT] = "SELECT entry_rank, entry_order, id, kind, since_us, info" QUEUE,
+    [SQL_LIST] = "SELECT entry_rank, id, kind" QUEUE,
+    [SQL_INSPECT] = "SELECT entry_rank, id, kind, since_us, info" QUEUE,
     [SQL_AHEAD] = "SELECT entry_rank FROM zklock_entries WHERE name = $1 AND entry_rank <= $2"
                   " ORDER BY entry_rank DESC LIMIT $3",
     [SQL_NAMES] = "SELECT DISTINCT name FROM zklock_entries WHERE name >= $1 AND name <= $2",

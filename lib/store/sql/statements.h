@@ -13,7 +13,7 @@ enum sql_statement {
     SQL_HAZARDS, /* gives a row for each setting that could lose a lock, with its remedy */
     SQL_ATTEND,  /* leaves a mark outside the tables for as long as this connection lasts */
     SQL_WITNESS, /* gives a row if some connection has left that mark */
-    SQL_DRAW,    /* locks name $1, and gives its next rank and order */
+    SQL_DRAW,    /* locks name $1, and gives its next rank */
 
     /* statements.c has these. */
     SQL_BEGIN,
@@ -51,17 +51,19 @@ enum sql_statement {
 extern const char *const sql_statements[SQL_STATEMENTS];
 
 /* Parts that dialects build their own statements from. */
-#define SQL_LEAST_RANK(greatest)                                                                   \
-    greatest "($t, coalesce((SELECT rank_floor + 1 FROM zklock_meta), 0))"
-/* Orders start as high as ranks, so that a name's new row never repeats those of its last one. */
-#define SQL_INSERT_NAME(greatest)                                                                  \
-    "INSERT INTO zklock_names (name, last_rank, last_order)"                                       \
-    " VALUES ($1, " SQL_LEAST_RANK(greatest) ", " SQL_LEAST_RANK(greatest) ")"
+
+/* A name's ranks start at the clock, above the floor $2, and go up by one until they are a second
+ * behind it. So a rank also serves as an order: neighbours mostly have consecutive ones. */
+#define SQL_NEXT_RANK(fresh)                                                                       \
+    "CASE WHEN zklock_names.last_rank >= $2 AND zklock_names.last_rank > " fresh " - 1000000"      \
+    " THEN zklock_names.last_rank + 1 ELSE " fresh " END"
 #define SQL_UPSERT_NAME(greatest)                                                                  \
-    SQL_INSERT_NAME(greatest)                                                                      \
-    " ON CONFLICT (name) DO UPDATE"                                                                \
-    " SET last_rank = " greatest "(zklock_names.last_rank + 1, excluded.last_rank),"               \
-    " last_order = zklock_names.last_order + 1 RETURNING last_rank, last_order"
+    "INSERT INTO zklock_names VALUES ($1, " greatest "($t, $2 + 1)) ON CONFLICT (name)"            \
+    " DO UPDATE SET last_rank = " SQL_NEXT_RANK("excluded.last_rank") " RETURNING last_rank"
+/* The lock on the session's row orders an append against a reaper, and against a reconnect. */
+#define SQL_INSERT_ENTRY(rank)                                                                     \
+    "INSERT INTO zklock_entries SELECT $1, " rank ", $2, id, $3, $t, $4 FROM zklock_sessions"      \
+    " WHERE id = $5 AND generation = $6 $l"
 #define SQL_DELETE_ENTRY "DELETE FROM zklock_entries WHERE name = $1 AND entry_rank = $2"
 #define SQL_DELETE_ORPHANS                                                                         \
     "DELETE FROM zklock_entries WHERE session = $1"                                                \
@@ -81,13 +83,11 @@ extern const char *const sql_statements[SQL_STATEMENTS];
     ")" OPTIONS ";\n"                                      \
     "CREATE TABLE IF NOT EXISTS zklock_names (\n"          \
     "    name " KEY " NOT NULL PRIMARY KEY,\n"             \
-    "    last_rank BIGINT NOT NULL,\n"                     \
-    "    last_order BIGINT NOT NULL\n"                     \
+    "    last_rank BIGINT NOT NULL\n"                      \
     ")" OPTIONS ";\n"                                      \
     "CREATE TABLE IF NOT EXISTS zklock_entries (\n"        \
     "    name " KEY " NOT NULL,\n"                         \
     "    entry_rank BIGINT NOT NULL,\n"                    \
-    "    entry_order BIGINT NOT NULL,\n"                   \
     "    id " KEY " NOT NULL,\n"                           \
     "    session BIGINT NOT NULL,\n"                       \
     "    kind INTEGER NOT NULL,\n"                         \

@@ -2,7 +2,8 @@
 #include "store/sql/sql.h"
 #include "util/clock.h"
 
-#define SWEEP_NS (20 * ZKL_MS) /* at a stretch, so that requests are not kept waiting */
+#define FLOOR_US INT64_C(60000000) /* between raises: longer than any lease */
+#define SWEEP_NS (20 * ZKL_MS)     /* at a stretch, so that requests are not kept waiting */
 
 /* Entries go only together with their session's row, never because they look expired. */
 static enum zkl_link_result end_sessions(struct sql *sql, struct sql_cursor ids, size_t count)
@@ -38,7 +39,20 @@ struct sql_value sql_last_name(char name[ZKLOCK_NAME_MAX], const char *prefix)
     return sql_bytes(name, ZKLOCK_NAME_MAX);
 }
 
-/* A row may go once the floor has passed its rank, because a new row starts above the floor. */
+/* Every live client has renewed since the old floor was set, and so starts new rows above it. Rows
+ * below it can therefore go, and tokens grow even if the clock is set back. */
+enum zkl_link_result sql_raise_floor(struct sql *sql, int64_t now_us)
+{
+    if (now_us - sql->rank_floor < FLOOR_US)
+        return ZKL_LINK_OK;
+    struct sql_step *raised =
+        SQL_ADD(sql, SQL_RAISE_FLOOR, sql_number(now_us), sql_number(sql->rank_floor));
+    enum zkl_link_result result = sql_execute(sql);
+    if (result == ZKL_LINK_OK && raised->changed)
+        sql->sweep_rank = sql->rank_floor;
+    return result;
+}
+
 static enum zkl_link_result sweep_some(struct sql *sql)
 {
     struct sql_step *bound = SQL_ADD(sql, SQL_SWEEP_BOUND, sql_string(sql->swept));
@@ -47,14 +61,16 @@ static enum zkl_link_result sweep_some(struct sql *sql)
         return result;
     char last[ZKLOCK_NAME_MAX + 1] = "";
     struct sql_cursor cells = sql_cells(sql, bound);
-    sql->sweeping = bound->rows > 0;
-    if (sql->sweeping)
+    bool more = bound->rows > 0;
+    if (more)
         snprintf(last, sizeof last, "%s", sql_next_bytes(&cells, NULL));
     else
         sql_last_name(last, "");
-    SQL_ADD(sql, SQL_SWEEP, sql_string(sql->swept), sql_string(last));
+    SQL_ADD(sql, SQL_SWEEP, sql_string(sql->swept), sql_string(last), sql_number(sql->sweep_rank));
     result = sql_execute(sql);
-    snprintf(sql->swept, sizeof sql->swept, "%s", sql->sweeping ? last : "");
+    snprintf(sql->swept, sizeof sql->swept, "%s", more ? last : "");
+    if (!more)
+        sql->sweep_rank = 0;
     return result;
 }
 
@@ -62,7 +78,7 @@ enum zkl_link_result sql_sweep(struct sql *sql)
 {
     int64_t until_ns = zkl_now_ns() + SWEEP_NS;
     enum zkl_link_result result = ZKL_LINK_OK;
-    while (result == ZKL_LINK_OK && sql->sweeping && zkl_now_ns() < until_ns)
+    while (result == ZKL_LINK_OK && sql->sweep_rank && zkl_now_ns() < until_ns)
         result = sweep_some(sql);
     return result;
 }
