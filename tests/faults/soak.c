@@ -7,10 +7,11 @@
 
 #include "support/support.h"
 
-enum { STAGES = 10, THREADS = 32, CYCLES_PER_RECONNECT = 10000 };
+enum { STAGES = 10, THREADS = 8, LONGEST_BURST = 128, CYCLES_PER_RECONNECT = 10000 };
 
 static struct server *server;
 static struct proxy *proxy;
+static pthread_mutex_t proxy_mutex = PTHREAD_MUTEX_INITIALIZER;
 static zklock_client *clients[2]; /* the second is behind the proxy */
 static atomic_long cycles, cancels, names_used;
 static long cycles_wanted, names_wanted;
@@ -23,32 +24,49 @@ static atomic_int inside[2];
             ck_abort_msg("%s is false (last error: %s)", #condition, zklock_last_error());         \
     } while (0)
 
-static void cancel_one(zklock_client *client, const char *name)
+static void cancel_one(zklock_client *client, const char *name, int after_ms)
 {
     zklock_claim *claim = NULL;
     REQUIRE(zklock_request(client, name, NULL, ZKLOCK_FOREVER, &claim) == ZKLOCK_OK);
-    zklock_wait(claim, (int)(cancels++ % 2));
+    zklock_wait(claim, after_ms);
+    cancels++;
     zklock_cancel(claim);
     REQUIRE(zklock_release(claim, 0) == ZKLOCK_OK);
 }
 
+static void use_and_release(zklock_claim *claim, int lock)
+{
+    REQUIRE(zklock_wait(claim, PATIENCE_MS) == ZKLOCK_OK);
+    REQUIRE(++inside[lock] == 1);
+    long number = cycles++;
+    if (number % CYCLES_PER_RECONNECT == CYCLES_PER_RECONNECT / 2) {
+        pthread_mutex_lock(&proxy_mutex);
+        proxy_reset(proxy);
+        pthread_mutex_unlock(&proxy_mutex);
+    }
+    inside[lock]--;
+    REQUIRE(zklock_release(claim, number % 7 ? 0 : PATIENCE_MS) == ZKLOCK_OK);
+}
+
+/* Claims come alone and in bursts, with one that is cancelled in their midst. */
 static void cycle(int thread)
 {
     zklock_client *client = clients[thread % 2];
     int lock = thread / 2 % 2;
     const char *name = lock ? "one" : "other";
-    for (long number; (number = cycles++) < cycles_wanted;) {
-        zklock_claim *claim = NULL;
-        if (number % 20 == 0)
-            cancel_one(client, name);
-        REQUIRE(zklock_acquire(client, name, NULL, PATIENCE_MS, &claim) == ZKLOCK_OK);
-        REQUIRE(++inside[lock] == 1);
-        if (number % CYCLES_PER_RECONNECT == CYCLES_PER_RECONNECT / 2)
-            proxy_reset(proxy);
-        inside[lock]--;
-        REQUIRE(zklock_release(claim, number % 7 ? 0 : PATIENCE_MS) == ZKLOCK_OK);
+    unsigned seed = (unsigned)(thread + cycles);
+    while (cycles < cycles_wanted) {
+        zklock_claim *claims[LONGEST_BURST];
+        int count = rand_r(&seed) % 4 ? 1 + rand_r(&seed) % LONGEST_BURST : 1;
+        for (int i = 0; i < count; i++) {
+            if (i == count / 2)
+                cancel_one(client, name, 0);
+            REQUIRE(zklock_request(client, name, NULL, ZKLOCK_FOREVER, &claims[i]) == ZKLOCK_OK);
+        }
+        cancel_one(client, name, count % 2);
+        for (int i = 0; i < count; i++)
+            use_and_release(claims[i], lock);
     }
-    cycles--;
 }
 
 /* Every fourth name also has a waiter, whose watch could be left behind. */
@@ -59,7 +77,7 @@ static void use_names(int thread)
         zklock_claim *claim = NULL;
         REQUIRE(zklock_acquire(clients[thread % 2], name, NULL, PATIENCE_MS, &claim) == ZKLOCK_OK);
         if (number % 4 == 0)
-            cancel_one(clients[!(thread % 2)], name);
+            cancel_one(clients[!(thread % 2)], name, 5);
         REQUIRE(zklock_release(claim, 0) == ZKLOCK_OK);
     }
     names_used--;
@@ -76,19 +94,21 @@ static long resident_kilobytes(void)
 
 static void run_stage(int stage, long most_znodes)
 {
-    cycles_wanted = number_from_environment("CYCLES", 30000) * stage / STAGES;
+    cycles_wanted = number_from_environment("CYCLES", 50000) * stage / STAGES;
     names_wanted = number_from_environment("NAMES", 2000) * stage / STAGES;
     threads_run(THREADS, cycle);
-    threads_run(THREADS, use_names);
+    threads_run(4 * THREADS, use_names);
     assert_eventually(server_metric(server, "zk_ephemerals_count") == 0);
     assert_eventually(server_metric(server, "zk_watch_count") == 0);
     /* Waiting for the server's sweep of empty parents takes a second or two. */
     if (stage == STAGES || getenv("CYCLES"))
         assert_eventually(server_metric(server, "zk_znode_count") <= most_znodes);
-    printf("%10ld %9ld %10llu %7ld %10zu %11ld %4d %6ld %7ld\n", (long)cycles, (long)cancels,
-           (unsigned long long)client_stats(clients[1]).reconnects, (long)names_used, heap_in_use(),
-           resident_kilobytes(), open_descriptors(), server_metric(server, "zk_znode_count"),
-           server_metric(server, "zk_watch_count"));
+    printf(
+        "%10ld %9ld %9llu %10llu %7ld %10zu %11ld %4d %6ld %7ld\n", (long)cycles, (long)cancels,
+        (unsigned long long)(client_stats(clients[0]).requests + client_stats(clients[1]).requests),
+        (unsigned long long)client_stats(clients[1]).reconnects, (long)names_used, heap_in_use(),
+        resident_kilobytes(), open_descriptors(), server_metric(server, "zk_znode_count"),
+        server_metric(server, "zk_watch_count"));
     fflush(stdout);
 }
 
@@ -99,7 +119,8 @@ START_TEST(memory_descriptors_znodes_and_watches_stay_flat)
     long most_znodes = server_metric(server, "zk_znode_count") + 1; /* the root stays */
     clients[0] = client_open(server->url, 60000);
     clients[1] = client_open(server_url_at(server, proxy_port(proxy)), 60000);
-    printf("    cycles   cancels reconnects   names heap bytes resident KB  fds znodes watches\n");
+    printf("    cycles   cancels  requests reconnects   names heap bytes resident KB  fds "
+           "znodes watches\n");
     run_stage(1, most_znodes);
     size_t heap = heap_in_use();
     int descriptors = open_descriptors();

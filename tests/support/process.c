@@ -184,3 +184,12 @@ void agent_answer(int socket, int answer)
 {
     send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
 }
+
+#ifdef __SANITIZE_THREAD__
+/* libzookeeper's handles all format a server's address, for their logs, in one static buffer. Only
+ * the system's libraries are built to call this form of sprintf. */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:__sprintf_chk";
+}
+#endif
