@@ -32,10 +32,12 @@ struct zkl_link {
     bool resume; /* the session was opened earlier, and must never be created again */
     bool init;   /* first do what zklock_init() says */
 
-    /* Set by connect; 0 and -1 unless it does. */
+    /* Set by connect; 0, -1 and -1 unless it does. */
     int64_t grants_from_ns; /* as in struct zkl_event */
     int notices; /* a descriptor that turns readable when receive has work. With one, the driver
                   * reports awaited entries that leave, and checks are only a slow safety net. */
+    int replies; /* a descriptor that turns readable when start is answered; without one, start is
+                  * never called */
 
     /* Set by zkl_link_broken() and zkl_link_refuse(). */
     zklock_status status;
@@ -61,6 +63,10 @@ struct zkl_driver {
      * leaves unanswered when it fails is in doubt. ZKL_SYNC should also end dead sessions. */
     enum zkl_link_result (*run)(struct zkl_link *link, struct zkl_request *const *requests,
                                 size_t count);
+    /* Only with `replies`: may send requests, and tells whether it sent them whole. Either way the
+     * next call is run, with the same requests. It saves waking the worker, so it is called on the
+     * submitter's thread, with the host's mutex, while the worker sleeps. It never waits. */
+    bool (*start)(struct zkl_link *link, struct zkl_request *const *requests, size_t count);
     /* Marks the entries that are gone, after ending any session whose time is up that owns one.
      * An awaited entry is checked at once, and every entry after a reconnect and twice a second. */
     enum zkl_link_result (*check)(struct zkl_link *link, struct zkl_watched *entries, size_t count);
@@ -81,13 +87,15 @@ zklock_status zkl_fallback_open(const struct zkl_driver *driver, struct zkl_link
                                 const struct zkl_store_config *config, struct zkl_host *host,
                                 struct zkl_store **store, char message[ZKL_MESSAGE_SIZE]);
 void zkl_fallback_submit(struct zkl_store *store, struct zkl_request *request);
+void zkl_fallback_flush(struct zkl_store *store);
 bool zkl_fallback_watch(struct zkl_store *store, const char *name, const char *key, bool awaited);
 void zkl_fallback_reconnect(struct zkl_store *store);
 void zkl_fallback_close(struct zkl_store *store);
 
 #define ZKL_FALLBACK_CALLS                                                                         \
     .abi = ZKL_STORE_ABI, .renews = true, .submit = zkl_fallback_submit,                           \
-    .watch = zkl_fallback_watch, .reconnect = zkl_fallback_reconnect, .close = zkl_fallback_close
+    .flush = zkl_fallback_flush, .watch = zkl_fallback_watch, .reconnect = zkl_fallback_reconnect, \
+    .close = zkl_fallback_close
 
 /* == For the driver, inside its calls == */
 

@@ -35,17 +35,19 @@ static void interrupt_at(struct zkl_fallback *fallback, int64_t when_ns)
     eventfd_write(fallback->wake, 1);
 }
 
-/* Sleeps until fd is readable, until_ns, or the host has something to say. */
-static void doze(struct zkl_fallback *fallback, int fd, int64_t until_ns)
+/* Sleeps until until_ns, or until the host or the store has something to say. Tells whether
+ * `replies` is readable. */
+static bool doze(struct zkl_fallback *fallback, int notices, int replies, int64_t until_ns)
 {
-    struct pollfd fds[] = {{fd, POLLIN, 0}, {fallback->wake, POLLIN, 0}};
+    struct pollfd fds[] = {{notices, POLLIN, 0}, {fallback->wake, POLLIN, 0}, {replies, POLLIN, 0}};
     struct timespec timeout = zkl_timespec(zkl_later(until_ns - zkl_now_ns(), 0));
     fallback->asleep = true;
     fallback->host->leave(fallback->host);
-    if (ppoll(fds, 2, until_ns == ZKL_NEVER ? NULL : &timeout, NULL) > 0 && fds[1].revents)
+    if (ppoll(fds, 3, until_ns == ZKL_NEVER ? NULL : &timeout, NULL) > 0 && fds[1].revents)
         eventfd_read(fallback->wake, &(eventfd_t){0});
     fallback->host->enter(fallback->host);
     fallback->asleep = false;
+    return fds[2].revents != 0;
 }
 
 static void complete_all(struct zkl_fallback *fallback, struct zkl_request **list,
@@ -60,15 +62,20 @@ static void complete_all(struct zkl_fallback *fallback, struct zkl_request **lis
     }
 }
 
+static bool has_batch(const struct zkl_fallback *fallback)
+{
+    return fallback->answered < fallback->batched;
+}
+
 static void doubt_requests(struct zkl_fallback *fallback)
 {
     const struct zkl_reply doubt = {.outcome = ZKL_IN_DOUBT};
-    while (fallback->answered < fallback->batched)
+    while (has_batch(fallback))
         fallback->host->complete(fallback->host, fallback->batch[fallback->answered++], &doubt);
     complete_all(fallback, &fallback->requests, &doubt);
 }
 
-static enum zkl_link_result run_batch(struct zkl_fallback *fallback)
+static void gather_batch(struct zkl_fallback *fallback)
 {
     fallback->batched = fallback->answered = 0;
     while (fallback->requests && fallback->batched < ZKL_BATCH_MAX) {
@@ -76,6 +83,12 @@ static enum zkl_link_result run_batch(struct zkl_fallback *fallback)
         DL_DELETE(fallback->requests, request);
         fallback->batch[fallback->batched++] = request;
     }
+}
+
+static enum zkl_link_result run_batch(struct zkl_fallback *fallback)
+{
+    if (!has_batch(fallback))
+        gather_batch(fallback);
     fallback->host->leave(fallback->host);
     enum zkl_link_result result =
         fallback->driver->run(fallback->link, fallback->batch, fallback->batched);
@@ -90,6 +103,17 @@ static enum zkl_link_result call(struct zkl_fallback *fallback,
     enum zkl_link_result result = function(fallback->link);
     fallback->host->enter(fallback->host);
     return result;
+}
+
+/* Sleeps, then sees through any batch that a submitter has begun meanwhile. */
+static enum zkl_link_result rest(struct zkl_fallback *fallback)
+{
+    struct zkl_link *link = fallback->link;
+    bool replied = doze(fallback, link->notices, link->replies,
+                        zkl_earlier(zkl_watches_due_ns(fallback), fallback->deadline_ns));
+    if (has_batch(fallback))
+        return run_batch(fallback);
+    return replied ? zkl_link_broken(link, "the store closed the connection") : ZKL_LINK_OK;
 }
 
 /* Works on one connection until it fails, or gives OK when the store is being closed. */
@@ -110,8 +134,7 @@ static enum zkl_link_result serve(struct zkl_fallback *fallback)
             result = call(fallback, fallback->driver->receive);
         bool idle = !fallback->requests && !fallback->inits && !fallback->closing;
         if (result == ZKL_LINK_OK && idle)
-            doze(fallback, link->notices,
-                 zkl_earlier(zkl_watches_due_ns(fallback), fallback->deadline_ns));
+            result = rest(fallback);
     }
     return result;
 }
@@ -150,7 +173,7 @@ static enum zkl_link_result establish(struct zkl_fallback *fallback, int64_t tim
     link->generation++;
     link->init = inits != NULL;
     link->grants_from_ns = 0;
-    link->notices = -1;
+    link->notices = link->replies = -1;
     fallback->deadline_ns = zkl_now_ns() + timeout_ns;
 
     enum zkl_link_result result = call(fallback, fallback->driver->connect);
@@ -202,7 +225,7 @@ static void back_off(struct zkl_fallback *fallback, int64_t pause_ns)
 {
     int64_t until_ns = zkl_now_ns() + pause_ns - arc4random_uniform((uint32_t)(pause_ns / 2));
     while (!fallback->closing && zkl_now_ns() < until_ns)
-        doze(fallback, -1, until_ns);
+        doze(fallback, -1, -1, until_ns);
 }
 
 static void *work(void *argument)
@@ -283,6 +306,19 @@ void zkl_fallback_submit(struct zkl_store *store, struct zkl_request *request)
         DL_APPEND(fallback->inits, request);
     else
         DL_APPEND(fallback->requests, request);
+}
+
+void zkl_fallback_flush(struct zkl_store *store)
+{
+    struct zkl_fallback *fallback = fallback_of(store);
+    struct zkl_link *link = fallback->link;
+    if (!fallback->asleep || has_batch(fallback))
+        return;
+    if (fallback->connected && link->replies >= 0 && !fallback->inits) {
+        gather_batch(fallback);
+        if (fallback->driver->start(link, fallback->batch, fallback->batched))
+            return;
+    }
     zkl_fallback_wake(fallback);
 }
 

@@ -24,7 +24,7 @@ struct zkl_fallback {
     int64_t sweep_ns;             /* when all of them are next checked */
     bool connected, asleep, closing;
 
-    /* The worker's own. */
+    /* The worker's own, except that a submitter may start a batch while it is asleep. */
     struct zkl_request *batch[ZKL_BATCH_MAX];
     size_t batched, answered;
     int64_t opened_ns;
