@@ -18,10 +18,9 @@ tools_zklock_bench_zklock_bench_SOURCES = \
 	lib/util/text.c
 
 # The baselines are built in lib/store, so that one $ZKLOCK_MODULE_DIR finds them and the stores.
-BASELINE_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,defs -Wl,--gc-sections \
+BASELINE_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,defs \
 	-export-symbols-regex '^zklock_baseline_module$$'
 BASELINE_SQL = tools/zklock-bench/baselines/sql.c tools/zklock-bench/baselines/sql.h
-BASELINE_URL = $(FALLBACK_URL) lib/store/fallback/link.c
 
 pkglib_LTLIBRARIES += lib/store/baseline-zookeeper.la
 lib_store_baseline_zookeeper_la_SOURCES = \
@@ -34,8 +33,8 @@ lib_store_baseline_zookeeper_la_LIBADD = -lzookeeper_mt
 if WITH_REDIS
 pkglib_LTLIBRARIES += lib/store/baseline-redis.la
 lib_store_baseline_redis_la_SOURCES = \
-	tools/zklock-bench/baselines/redis.c lib/store/redis/address.c $(BASELINE_URL)
-lib_store_baseline_redis_la_CPPFLAGS = $(AM_CPPFLAGS) $(REDIS_CFLAGS) -ffunction-sections
+	tools/zklock-bench/baselines/redis.c lib/store/redis/address.c $(FALLBACK_URL)
+lib_store_baseline_redis_la_CPPFLAGS = $(AM_CPPFLAGS) $(REDIS_CFLAGS)
 lib_store_baseline_redis_la_LDFLAGS = $(BASELINE_LINK_FLAGS)
 lib_store_baseline_redis_la_LIBADD = $(REDIS_LIBS)
 endif
@@ -51,8 +50,8 @@ endif
 if WITH_MYSQL
 pkglib_LTLIBRARIES += lib/store/baseline-mysql.la
 lib_store_baseline_mysql_la_SOURCES = \
-	tools/zklock-bench/baselines/mysql.c $(BASELINE_SQL) $(BASELINE_URL)
-lib_store_baseline_mysql_la_CPPFLAGS = $(AM_CPPFLAGS) $(MYSQL_CFLAGS) -ffunction-sections
+	tools/zklock-bench/baselines/mysql.c $(BASELINE_SQL) lib/store/sql/mysql_address.c $(FALLBACK_URL)
+lib_store_baseline_mysql_la_CPPFLAGS = $(AM_CPPFLAGS) $(MYSQL_CFLAGS)
 lib_store_baseline_mysql_la_LDFLAGS = $(BASELINE_LINK_FLAGS)
 lib_store_baseline_mysql_la_LIBADD = $(MYSQL_LIBS)
 endif

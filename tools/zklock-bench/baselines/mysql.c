@@ -1,10 +1,9 @@
 /* The SQL baseline's connection to MySQL or MariaDB, which is a MYSQL. */
 #include <mysql.h>
 #include <mysqld_error.h>
-#include <string.h>
 
 #include "sql.h"
-#include "store/fallback/url.h"
+#include "store/sql/mysql_address.h"
 
 const char sql_insert[] = "INSERT IGNORE", sql_if_absent[] = "";
 
@@ -13,21 +12,21 @@ static const struct baseline_host *host;
 struct connection *sql_connect(const struct baseline_host *given)
 {
     host = given;
-    struct zkl_url url;
+    struct mysql_address address = {0};
     char message[ZKL_MESSAGE_SIZE];
-    if (zkl_url_parse(&host->config, &url, message) != ZKLOCK_OK)
+    if (mysql_address_parse(&host->config, &address, message) != ZKLOCK_OK)
         host->fail(message);
-    /* To ignore the rest would be to connect without the TLS that it asks for. */
-    if (url.query && (url.query->next || strcmp(url.query->key, "socket") != 0))
-        host->fail("the MySQL baseline takes no URL parameter but socket");
-    const char *socket_path = url.query ? url.query->value : NULL;
+    if (address.tls != MYSQL_TLS_OFF)
+        host->fail("the MySQL baseline has no TLS");
+    const struct zkl_url *url = &address.url;
+    unsigned protocol = address.tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
     MYSQL *database = mysql_init(NULL);
-    if (!database)
+    if (!database || mysql_options(database, MYSQL_OPT_PROTOCOL, &protocol) != 0)
         host->fail("out of memory");
-    if (!mysql_real_connect(database, url.host, url.user, url.password,
-                            url.path ? url.path + 1 : NULL, (unsigned)url.port, socket_path, 0))
+    if (!mysql_real_connect(database, url->host, url->user, url->password, address.database,
+                            (unsigned)url->port, address.socket, 0))
         host->fail(mysql_error(database));
-    zkl_url_free(&url);
+    zkl_url_free(&address.url);
     return (struct connection *)database;
 }
 
