@@ -32,6 +32,7 @@ void clients_leave(void)
         return;
     int64_t next = zkl_core_run(&client->core);
     EXPECT("progress", next > client->core.now, "c%d asks to be run again at once", client->number);
+    EXPECT("contract", !client->link.unflushed, "c%d leaves requests unflushed", client->number);
     timer_set(&client->wake, true_time(client, next));
     if (client->state == CLIENT_CLOSING && zkl_core_entry_count(&client->core) == 0)
         timer_hasten(&client->lifecycle, world.now);

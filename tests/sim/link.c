@@ -57,6 +57,7 @@ static void submit(struct zkl_store *store, struct zkl_request *request)
         message->skipped = one_in(2);
         message->garbled = true;
     }
+    link->unflushed = world.renews;
     DL_APPEND2(link->open, message, open_prev, open_next);
     if (!link->attached)
         return;
@@ -66,6 +67,11 @@ static void submit(struct zkl_store *store, struct zkl_request *request)
         pipe_send(&link->up, message);
     if (request->op != ZKL_SYNC)
         faults_tempt(link->client);
+}
+
+static void flush(struct zkl_store *store)
+{
+    link_of(store)->unflushed = false;
 }
 
 /* Gives no more of each entry than the contract promises. */
@@ -328,7 +334,7 @@ void link_init(struct link *link, struct client *client)
 {
     static const struct zkl_store_type types[] = {
         {.renews = false, .submit = submit, .watch = watch, .reconnect = reconnect},
-        {.renews = true, .submit = submit, .watch = watch, .reconnect = reconnect},
+        {.renews = true, .submit = submit, .flush = flush, .watch = watch, .reconnect = reconnect},
     };
     *link = (struct link){
         .store.type = &types[world.renews], .client = client, .server = client->number};

@@ -174,7 +174,8 @@ struct link {
     uint64_t connection;
     int server;
     bool attached; /* the server has its end of the connection */
-    int64_t seen;  /* the last transaction */
+    bool unflushed;
+    int64_t seen; /* the last transaction */
     int64_t opened;
     int64_t unreachable_until;
     struct timer timer;
