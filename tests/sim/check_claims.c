@@ -188,9 +188,9 @@ static void check_grant(struct ticket *ticket)
     tally.grants++;
     EXPECT("verdict", !record->condemned || world_has(FAULT_MEMORY),
            "u%d is granted despite a mismatch", ticket->number);
-    EXPECT("lease",
-           remaining(ticket) >= ticket->client->core.lease.length / 6 ||
-               remaining(ticket) == ticket->claim.max_hold,
+    /* Where nothing has gone wrong, a hold must start with enough for an outage of a third. */
+    int64_t least = ticket->client->core.lease.length / (world.untroubled ? 3 : 6);
+    EXPECT("lease", remaining(ticket) >= least || remaining(ticket) == ticket->claim.max_hold,
            "u%d is granted with little of its lease left", ticket->number);
     check_group(ticket);
     if (is_evicted(ticket))

@@ -167,6 +167,7 @@ static void strike_gently(struct link *link)
         ensemble_depose_leader(span, 0);
     }
     tally.faults++;
+    world.untroubled = false;
     calm_until = world.now + 2 * world.lease;
     timer_set(&timer, calm_until + below(world.lease));
 }

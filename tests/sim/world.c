@@ -64,7 +64,7 @@ void world_start(uint64_t seed)
     arena_used = 0;
     world = (struct world){.now = 1000 * ZKL_SECOND};
     world.renews = one_in(3);
-    world.gentle = one_in(10);
+    world.gentle = world.untroubled = one_in(10);
     world.lease = (2 + below(5)) * ZKL_SECOND;
     world.latency = !world.gentle && one_in(4) ? 40 * ZKL_MS : ZKL_MS;
     world.heals_at = world.now + (world.gentle ? 4 : 1 + below(3)) * world.lease;

@@ -46,8 +46,9 @@ struct tally {
 struct world {
     int64_t now; /* true time: a client's clock may run slower */
     uint64_t step;
-    bool renews; /* a fallback store, else a ZooKeeper ensemble */
-    bool gentle; /* only short outages, one at a time, which may cost no hold */
+    bool renews;     /* a fallback store, else a ZooKeeper ensemble */
+    bool gentle;     /* only short outages, one at a time, which may cost no hold */
+    bool untroubled; /* gentle, and not one of them has come yet */
     int64_t lease;
     int64_t latency;
     int64_t heals_at;
