@@ -25,5 +25,7 @@ tests_faults_checker_test_LDADD = $(SUPPORT_LIBS)
 faults: tests/faults/faults.test $(pkglib_LTLIBRARIES)
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) \
 	STORE=$${STORE:-zookeeper} FAULTS=$${FAULTS:-1000} tests/faults/faults.test
+# glibc counts a thread's cache of free memory as in use, and over a long run the caches fill up.
 soak: tests/faults/soak.test
-	$(AM_V_at)CYCLES=$${CYCLES:-10000000} NAMES=$${NAMES:-100000} tests/faults/soak.test
+	$(AM_V_at)GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+	CYCLES=$${CYCLES:-10000000} NAMES=$${NAMES:-100000} tests/faults/soak.test
