@@ -103,38 +103,60 @@ enum zkl_link_result zkl_redis_take(struct zkl_redis_connection *connection)
     return next_reply(connection, false);
 }
 
-static enum zkl_link_result send_all(struct zkl_redis_connection *connection, const char *bytes,
-                                     size_t size)
+/* Takes over a command, which hiredis has formatted unless size is negative. */
+static void put(struct zkl_redis_connection *connection, char *command, long long size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t sent = send(connection->fd, bytes + done, size - done, MSG_NOSIGNAL);
-        if (sent >= 0)
-            done += (size_t)sent;
-        else if (errno != EAGAIN)
-            return zkl_link_broken(connection->link, "the connection to Redis broke: %m");
-        else if (zkl_link_wait(connection->link, connection->fd, POLLOUT, ZKL_NEVER) < 0)
-            return ZKL_LINK_BROKEN;
-    }
-    return ZKL_LINK_OK;
+    connection->command = size < 0 ? NULL : command;
+    connection->size = (size_t)size;
+    connection->sent = 0;
 }
 
-/* Takes over command, which hiredis has formatted unless size is negative. */
-static enum zkl_link_result exchange(struct zkl_redis_connection *connection, int type,
-                                     char *command, long long size)
+static void forget_command(struct zkl_redis_connection *connection)
 {
+    redisFreeCommand(connection->command);
+    connection->command = NULL;
+}
+
+void zkl_redis_put_words(struct zkl_redis_connection *connection, size_t count, const char **words,
+                         const size_t *sizes)
+{
+    char *command = NULL;
+    long long size = redisFormatCommandArgv(&command, (int)count, words, sizes);
+    put(connection, command, size);
+}
+
+bool zkl_redis_send(struct zkl_redis_connection *connection)
+{
+    while (connection->command && connection->sent < connection->size) {
+        ssize_t sent = send(connection->fd, connection->command + connection->sent,
+                            connection->size - connection->sent, MSG_NOSIGNAL);
+        if (sent < 0)
+            return false;
+        connection->sent += (size_t)sent;
+    }
+    return connection->command != NULL;
+}
+
+enum zkl_link_result zkl_redis_finish(struct zkl_redis_connection *connection, int type)
+{
+    struct zkl_link *link = connection->link;
     forget_reply(connection);
-    if (size < 0)
-        return zkl_link_broken(connection->link, "out of memory");
-    enum zkl_link_result result = send_all(connection, command, (size_t)size);
-    redisFreeCommand(command);
-    if (result == ZKL_LINK_OK)
-        result = next_reply(connection, true);
+    if (!connection->command)
+        return zkl_link_broken(link, "out of memory");
+    while (!zkl_redis_send(connection)) {
+        if (errno != EAGAIN)
+            return zkl_link_broken(link, "the connection to Redis broke: %m");
+        if (zkl_link_wait(link, connection->fd, POLLOUT, ZKL_NEVER) < 0)
+            return ZKL_LINK_BROKEN;
+    }
+    forget_command(connection);
+    enum zkl_link_result result = next_reply(connection, true);
     if (!connection->reply || connection->reply->type == type)
         return result;
     if (connection->reply->type == REDIS_REPLY_ERROR)
-        return zkl_redis_explain(connection->link, connection->reply->str);
+        return zkl_redis_explain(link, connection->reply->str);
     forget_reply(connection);
-    return zkl_redis_garbled(connection->link);
+    return zkl_redis_garbled(link);
 }
 
 enum zkl_link_result zkl_redis_ask(struct zkl_redis_connection *connection, int type,
@@ -145,15 +167,8 @@ enum zkl_link_result zkl_redis_ask(struct zkl_redis_connection *connection, int 
     va_start(arguments, format);
     int size = redisvFormatCommand(&command, format, arguments);
     va_end(arguments);
-    return exchange(connection, type, command, size);
-}
-
-enum zkl_link_result zkl_redis_ask_words(struct zkl_redis_connection *connection, int type,
-                                         size_t count, const char **words, const size_t *sizes)
-{
-    char *command = NULL;
-    long long size = redisFormatCommandArgv(&command, (int)count, words, sizes);
-    return exchange(connection, type, command, size);
+    put(connection, command, size);
+    return zkl_redis_finish(connection, type);
 }
 
 /* == Connecting == */
@@ -250,6 +265,7 @@ void zkl_redis_close(struct zkl_redis_connection *connection)
 {
     if (!connection->reader)
         return;
+    forget_command(connection);
     forget_reply(connection);
     redisReaderFree(connection->reader);
     connection->reader = NULL;

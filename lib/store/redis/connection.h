@@ -12,6 +12,8 @@ struct zkl_redis_connection {
     struct zkl_link *link;
     redisReader *reader; /* NULL while closed */
     int fd;
+    char *command; /* the one being sent, or NULL */
+    size_t size, sent;
     redisReply *reply; /* the latest, which lasts until the next call */
 };
 
@@ -27,9 +29,12 @@ void zkl_redis_close(struct zkl_redis_connection *connection);
 enum zkl_link_result zkl_redis_ask(struct zkl_redis_connection *connection, int type,
                                    const char *format, ...);
 
-/* Likewise for a command in pieces. */
-enum zkl_link_result zkl_redis_ask_words(struct zkl_redis_connection *connection, int type,
-                                         size_t count, const char **words, const size_t *sizes);
+/* The same in steps, of which only the last waits or fails. Sending is optional: it sends as much
+ * as it can, and tells whether that was all. */
+void zkl_redis_put_words(struct zkl_redis_connection *connection, size_t count, const char **words,
+                         const size_t *sizes);
+bool zkl_redis_send(struct zkl_redis_connection *connection);
+enum zkl_link_result zkl_redis_finish(struct zkl_redis_connection *connection, int type);
 
 /* Takes a message that has arrived, without waiting. connection->reply is NULL if there is none. */
 enum zkl_link_result zkl_redis_take(struct zkl_redis_connection *connection);

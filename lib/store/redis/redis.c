@@ -74,6 +74,7 @@ static enum zkl_link_result connect_link(struct zkl_link *link)
     enum zkl_link_result result = zkl_redis_connect(&redis->commands, link, &redis->address);
     for (size_t i = 0; i < sizeof steps / sizeof *steps && result == ZKL_LINK_OK; i++)
         result = steps[i](redis);
+    link->replies = redis->commands.fd;
     return result;
 }
 
@@ -128,6 +129,7 @@ static void free_link(struct zkl_link *link)
 
 static const struct zkl_driver driver = {
     .connect = connect_link,
+    .start = zkl_redis_start,
     .run = zkl_redis_run,
     .check = check,
     .receive = receive,

@@ -52,11 +52,15 @@ void zkl_redis_add(struct zkl_redis *redis, const char *operation, const char *n
 __attribute__((format(printf, 2, 3))) const char *zkl_redis_word(struct zkl_redis *redis,
                                                                  const char *format, ...);
 
+/* Gives the batch a head start, without waiting. Tells whether all of it was sent. */
+bool zkl_redis_send_batch(struct zkl_redis *redis);
+
 /* Runs the batch. With `replicated`, it fails unless every known replica then has its effects. */
 enum zkl_link_result zkl_redis_run_batch(struct zkl_redis *redis, bool replicated);
 
-/* == requests.c: the driver's run == */
+/* == requests.c: the driver's start and run == */
 
+bool zkl_redis_start(struct zkl_link *link, struct zkl_request *const *requests, size_t count);
 enum zkl_link_result zkl_redis_run(struct zkl_link *link, struct zkl_request *const *requests,
                                    size_t count);
 

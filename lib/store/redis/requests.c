@@ -164,28 +164,57 @@ static enum zkl_link_result notice_init(struct zkl_redis *redis)
     return ZKL_LINK_OK;
 }
 
+struct needs {
+    bool vetting, durability; /* these two take a command before the batch */
+    bool replicas;
+};
+
+static struct needs needs_of(struct zkl_request *const *requests, size_t count)
+{
+    struct needs needs = {0};
+    for (size_t i = 0; i < count; i++) {
+        enum zkl_op op = requests[i]->op;
+        needs.vetting |= op == ZKL_SYNC;
+        needs.durability |= is_value(op);
+        needs.replicas |= op == ZKL_SYNC || op == ZKL_APPEND || is_value(op);
+    }
+    return needs;
+}
+
+/* Requests for values are left out if the server is unfit for them. */
+static void add_requests(struct zkl_redis *redis, struct zkl_request *const *requests, size_t count,
+                         const char *unfit)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!unfit || !is_value(requests[i]->op))
+            add_request(redis, requests[i]);
+}
+
+bool zkl_redis_start(struct zkl_link *link, struct zkl_request *const *requests, size_t count)
+{
+    struct needs needs = needs_of(requests, count);
+    if (needs.vetting || needs.durability)
+        return false;
+    add_requests(zkl_redis_of(link), requests, count, NULL);
+    return zkl_redis_send_batch(zkl_redis_of(link));
+}
+
 enum zkl_link_result zkl_redis_run(struct zkl_link *link, struct zkl_request *const *requests,
                                    size_t count)
 {
     struct zkl_redis *redis = zkl_redis_of(link);
-    bool renews = false, appends = false, values = false;
-    for (size_t i = 0; i < count; i++) {
-        renews |= requests[i]->op == ZKL_SYNC;
-        appends |= requests[i]->op == ZKL_APPEND;
-        values |= is_value(requests[i]->op);
-    }
-
+    struct needs needs = needs_of(requests, count);
     const char *unfit = NULL;
-    enum zkl_link_result result = renews ? zkl_redis_vet(redis, false) : ZKL_LINK_OK;
-    if (result == ZKL_LINK_OK && values)
+    enum zkl_link_result result = needs.vetting ? zkl_redis_vet(redis, false) : ZKL_LINK_OK;
+    if (result == ZKL_LINK_OK && needs.durability)
         result = check_durability(redis, &unfit);
     if (result != ZKL_LINK_OK)
         return result;
 
-    for (size_t i = 0; i < count; i++)
-        if (!unfit || !is_value(requests[i]->op))
-            add_request(redis, requests[i]);
-    result = zkl_redis_run_batch(redis, renews || appends || values);
+    bool started = redis->operations > 0;
+    if (!started)
+        add_requests(redis, requests, count, unfit);
+    result = zkl_redis_run_batch(redis, needs.replicas);
 
     redisReply **next = redis->results;
     for (size_t i = 0; i < count && result == ZKL_LINK_OK; i++) {

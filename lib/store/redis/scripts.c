@@ -85,18 +85,30 @@ static enum zkl_link_result await_replicas(struct zkl_redis *redis, long long wa
                            redis->commands.reply->integer, wanted);
 }
 
-enum zkl_link_result zkl_redis_run_batch(struct zkl_redis *redis, bool replicated)
+static void seal_batch(struct zkl_redis *redis)
 {
     char generation[ZKL_REDIS_WORD_SIZE];
     (void)snprintf(generation, sizeof generation, "%" PRId64, redis->link.generation);
     const char *head[HEAD_WORDS] = {"EVALSHA",       redis->queues_sha,   "0",
                                     redis->channels, redis->link.session, generation};
     put_words(redis, 0, head, HEAD_WORDS);
+    zkl_redis_put_words(&redis->commands, HEAD_WORDS + OPERATION_WORDS * redis->operations,
+                        redis->words, redis->sizes);
+}
+
+bool zkl_redis_send_batch(struct zkl_redis *redis)
+{
+    seal_batch(redis);
+    return zkl_redis_send(&redis->commands);
+}
+
+enum zkl_link_result zkl_redis_run_batch(struct zkl_redis *redis, bool replicated)
+{
+    if (!redis->commands.command)
+        seal_batch(redis);
     size_t count = redis->operations;
     redis->operations = 0;
-    enum zkl_link_result result =
-        zkl_redis_ask_words(&redis->commands, REDIS_REPLY_ARRAY,
-                            HEAD_WORDS + OPERATION_WORDS * count, redis->words, redis->sizes);
+    enum zkl_link_result result = zkl_redis_finish(&redis->commands, REDIS_REPLY_ARRAY);
     if (result != ZKL_LINK_OK)
         return result;
 
