@@ -42,9 +42,9 @@ START_TEST(a_later_format_is_refused_and_left_alone)
 {
     assert_usable(url, NULL);
     admin("UPDATE zklock_meta SET format = 2");
-    assert_turned_away(url, ZKLOCK_UNSAFE, "format 2");
+    assert_turned_away(url, ZKLOCK_MISMATCH, "format 2");
     zklock_client *client = client_begin(url, 0);
-    assert_status(zklock_init(client, PATIENCE_MS), ZKLOCK_UNSAFE);
+    assert_status(zklock_init(client, PATIENCE_MS), ZKLOCK_MISMATCH);
     zklock_close(client, PATIENCE_MS);
     ck_assert_str_eq(admin("SELECT format FROM zklock_meta"), "2");
     ck_assert_int_eq(rows_in("zklock_sessions"), 0);

@@ -25,7 +25,7 @@ static enum zkl_link_result take_meta(struct sql *sql, const struct sql_step *st
     struct sql_cursor cells = sql_cells(sql, step);
     long long format = sql_next_number(&cells);
     if (format != SQL_FORMAT)
-        return zkl_link_refuse(&sql->link, ZKLOCK_UNSAFE,
+        return zkl_link_refuse(&sql->link, ZKLOCK_MISMATCH,
                                "the zklock tables have format %lld, and this release knows only "
                                "format %d: upgrade libzklock",
                                format, SQL_FORMAT);
