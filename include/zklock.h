@@ -26,7 +26,7 @@ extern "C" {
 #define ZKLOCK_LIMIT_MAX 10000 /* holders of a semaphore */
 #define ZKLOCK_SET_MAX 100000  /* names in a set */
 
-/* One store session, shared by all threads. */
+/* A connection to a store, shared by all threads. */
 typedef struct zklock_client zklock_client;
 
 /* One place in one lock's queue: waiting, held or over. */

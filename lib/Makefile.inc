@@ -47,6 +47,7 @@ lib_libwhole_la_SOURCES = \
 	lib/client/drive.c \
 	lib/client/inspect.c \
 	lib/client/registry.c \
+	lib/client/sessions.c \
 	lib/client/url.c \
 	lib/client/url.h \
 	lib/client/value.c \

@@ -55,12 +55,12 @@ bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, 
 {
     struct question *question = question_new(request);
     if (!question) {
-        zkl_core_pause(&client->core); /* for a caller who tries again */
+        zkl_core_pause(zkl_main_core(client)); /* for a caller who tries again */
         return false;
     }
     question->take = take;
     question->data = data;
-    zkl_core_send(&client->core, &question->call);
+    zkl_core_send(zkl_main_core(client), &question->call);
     zkl_flush(client);
     while (question->call.open && zkl_sleep(client, &question->answered, deadline))
         continue;
@@ -75,7 +75,7 @@ bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, 
 
 zklock_status zkl_await_store(struct zkl_client *client, int64_t deadline, const char **why)
 {
-    const struct zkl_core *core = &client->core;
+    const struct zkl_core *core = zkl_main_core(client);
     if (client->close_by) {
         *why = "the client has been closed";
         return ZKLOCK_CANCELLED;
@@ -120,9 +120,9 @@ zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *reque
     zkl_flush(client);
     while (attempt.status == ZKLOCK_PENDING) {
         /* Preparing the store may be the very remedy for having no connection, or for a refusal. */
-        bool insist = request->op == ZKL_INIT && !client->core.connected && !was_refused &&
-                      !client->close_by && client->core.now < deadline;
-        was_refused = client->core.refusal != ZKLOCK_OK;
+        bool insist = request->op == ZKL_INIT && !zkl_main_core(client)->connected &&
+                      !was_refused && !client->close_by && client->now < deadline;
+        was_refused = zkl_main_core(client)->refusal != ZKLOCK_OK;
         const char *why = NULL;
         zklock_status status = insist ? ZKLOCK_OK : zkl_await_store(client, deadline, &why);
         if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)

@@ -79,13 +79,13 @@ static void start(zklock_claim *claim, const char *name, int timeout_ms)
 {
     claim->core.is_try |= timeout_ms == 0;
     claim->core.due = zkl_answer_deadline(claim->client, timeout_ms);
-    zkl_claim_start(&claim->client->core, &claim->core, name);
+    zkl_claim_start(claim->home, &claim->core, name);
 }
 
 static zklock_status fail_start(zklock_claim *claim, const char *name)
 {
     zklock_status status = zkl_fail_on(claim->core.status, name, claim->core.why);
-    zkl_claim_release(&claim->client->core, &claim->core);
+    zkl_claim_release(claim->home, &claim->core);
     zkl_claim_forget(&claim->core);
     return status;
 }
@@ -111,8 +111,7 @@ static zklock_status reenter(zklock_claim *claim, const char *name, zklock_claim
 {
     int count = 0;
     int kind = claim->core.kind;
-    struct zkl_claim *first =
-        zkl_claim_of_thread(&claim->client->core, name, claim->core.thread, &count);
+    struct zkl_claim *first = zkl_claim_of_thread(claim->home, name, claim->core.thread, &count);
     if (!first)
         return ZKLOCK_PENDING;
     zklock_claim *held = ZKL_CONTAINER_OF(first, zklock_claim, core);
@@ -152,7 +151,7 @@ static zklock_status start_and_wait(zklock_claim *claim, const char *name, int t
     }
     /* Or the entry of a failed try could make the next try fail, with the lock free. */
     while (claim->core.status == ZKLOCK_BUSY && claim->core.removal == ZKLOCK_PENDING &&
-           zkl_core_can_send(&client->core) && zkl_sleep(client, &claim->changed, deadline))
+           zkl_core_can_send(claim->home) && zkl_sleep(client, &claim->changed, deadline))
         continue;
     zklock_status status = fail_start(claim, name);
     return status == ZKLOCK_BUSY && second_read ? fail_deadlock(name) : status;
@@ -165,7 +164,9 @@ static zklock_status queue_up(zklock_claim *claim, const char *name, int timeout
     struct zkl_client *client = claim->client;
     if (claim->on_change && !claim->dispatched && !client->close_by && !zkl_callbacks_start(client))
         return zkl_fail_no_memory();
-    zklock_status status = claim->core.thread ? reenter(claim, name, result) : ZKLOCK_PENDING;
+    zklock_status status = zkl_session_for(client, name, &claim->home);
+    if (status == ZKLOCK_OK)
+        status = claim->core.thread ? reenter(claim, name, result) : ZKLOCK_PENDING;
     if (status != ZKLOCK_PENDING)
         return status;
     status = (claim->core.thread ? start_and_wait : start_request)(claim, name, timeout_ms);
@@ -253,7 +254,7 @@ void zklock_cancel(zklock_claim *claim)
     ZKL_CALL struct zkl_client *client = claim->client;
     atomic_fetch_add(&client->references, 1);
     zkl_enter(client);
-    zkl_claim_cancel(&client->core, &claim->core, ZKLOCK_CANCELLED, "the wait was cancelled");
+    zkl_claim_cancel(claim->home, &claim->core, ZKLOCK_CANCELLED, "the wait was cancelled");
     zkl_leave(client);
 }
 
@@ -269,7 +270,7 @@ static zklock_status await_removal(zklock_claim *claim, int timeout_ms)
         return zkl_fail(claim->core.removal, "the store refused to remove the entry, which blocks "
                                              "others until this client closes: check its rights");
     const char *why = NULL;
-    zklock_status status = zkl_core_lateness(&client->core, &why);
+    zklock_status status = zkl_core_lateness(claim->home, &why);
     return zkl_fail(status, "the release goes on, but is not confirmed: %s", why);
 }
 
@@ -277,7 +278,7 @@ static zklock_status release_last(zklock_claim *claim, int timeout_ms)
 {
     struct zkl_client *client = claim->client;
     zkl_mute(claim);
-    zkl_claim_release(&client->core, &claim->core);
+    zkl_claim_release(claim->home, &claim->core);
     if (claim->core.status == ZKLOCK_OK || claim->core.status == ZKLOCK_PENDING) {
         claim->core.status = ZKLOCK_CANCELLED;
         claim->core.why = "the claim was released";
@@ -286,7 +287,7 @@ static zklock_status release_last(zklock_claim *claim, int timeout_ms)
     zkl_flush(client);
 
     /* Whoever has lost a lock to an outage should hear so now, not when the outage ends. */
-    bool futile = claim->core.status == ZKLOCK_LOST && !client->core.connected;
+    bool futile = claim->core.status == ZKLOCK_LOST && !claim->home->connected;
     zklock_status status = await_removal(claim, futile ? 0 : timeout_ms);
     while (claim->sleepers > 0 || zkl_is_being_told(claim))
         zkl_sleep(client, &claim->changed, ZKL_NEVER);
@@ -320,7 +321,7 @@ static int64_t remaining_ns(const zklock_claim *claim)
     if (!claim || zkl_client_is_inherited(claim->client))
         return 0;
     pthread_mutex_lock(&claim->client->mutex);
-    int64_t remaining = zkl_claim_remaining(&claim->client->core, &claim->core, zkl_now_ns());
+    int64_t remaining = zkl_claim_remaining(claim->home, &claim->core, zkl_now_ns());
     pthread_mutex_unlock(&claim->client->mutex);
     return remaining;
 }

@@ -1,7 +1,6 @@
 /* Opens and closes a client. */
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -11,7 +10,7 @@
 #include "core/info.h"
 #include "util/cleanup.h"
 
-enum { DEFAULT_LEASE_MS = 15000, APPEND_LIMIT = 512 };
+enum { DEFAULT_LEASE_MS = 15000 };
 
 static void close_descriptors(struct zkl_client *client)
 {
@@ -31,7 +30,16 @@ void zkl_client_unref(struct zkl_client *client)
     pthread_mutex_destroy(&client->mutex);
     pthread_cond_destroy(&client->news);
     pthread_cond_destroy(&client->mail);
-    free((char *)client->core.owner);
+    while (client->sessions) {
+        struct zkl_session *session = client->sessions;
+        client->sessions = session->next;
+        free(session);
+    }
+    free((char *)client->config.url);
+    free((char *)client->config.user);
+    free((char *)client->config.password);
+    free((char *)client->config.acl);
+    free(client->owner);
     free(client);
 }
 
@@ -40,14 +48,14 @@ void zkl_client_unref(struct zkl_client *client)
 /* Closing the store and the last callbacks may take long, and no caller has to wait for them. */
 static void tear_down(struct zkl_client *client)
 {
-    struct zkl_store *store = client->core.store;
-    zkl_core_stop(&client->core);
+    client->stopped = true;
+    zkl_sessions_each(client, zkl_core_stop);
     zkl_leave(client);
-    if (store)
-        store->type->close(store);
+    for (struct zkl_session *session = client->sessions; session; session = session->next)
+        client->type->close(session->core.store);
 
     zkl_enter(client);
-    zkl_core_clear(&client->core);
+    zkl_sessions_each(client, zkl_core_clear);
     close_descriptors(client);
     client->store_closed = true;
     pthread_cond_broadcast(&client->news);
@@ -65,7 +73,7 @@ static void *keep_time(void *context)
 {
     ZKL_CALL struct zkl_client *client = context;
     zkl_enter(client);
-    while (!client->close_by || client->core.now < client->close_by) {
+    while (!client->close_by || client->now < client->close_by) {
         client->timer_due = ZKL_NEVER;
         zkl_leave(client);
         uint64_t expirations = 0;
@@ -82,7 +90,7 @@ static void *keep_time(void *context)
 static zklock_status close_client(struct zkl_client *client, int timeout_ms)
 {
     zkl_enter(client);
-    zkl_core_close(&client->core);
+    zkl_sessions_each(client, zkl_core_close);
     client->close_by = ZKL_NEVER;
     client->entries_left = SIZE_MAX;
     pthread_cond_broadcast(&client->news);
@@ -95,7 +103,7 @@ static zklock_status close_client(struct zkl_client *client, int timeout_ms)
     bool finished = client->finished;
     zklock_status status = ZKLOCK_OK;
     if (timeout_ms != 0 && client->entries_left > 0)
-        status = zkl_fail(client->core.connected ? ZKLOCK_TIMEOUT : ZKLOCK_UNAVAILABLE,
+        status = zkl_fail(zkl_main_core(client)->connected ? ZKLOCK_TIMEOUT : ZKLOCK_UNAVAILABLE,
                           "the store has not confirmed the close: its locks end within a lease");
     zkl_leave(client);
 
@@ -123,7 +131,7 @@ void zklock_shutdown(zklock_client *client)
     if (zkl_client_find(client, &self) != ZKLOCK_OK)
         return;
     zkl_enter(self);
-    zkl_core_shut_down(&self->core);
+    zkl_sessions_each(self, zkl_core_shut_down);
     pthread_cond_broadcast(&self->news);
     zkl_leave(self);
 }
@@ -143,8 +151,14 @@ static zklock_status check_config(const zklock_config *config)
     return ZKLOCK_OK;
 }
 
-/* A client with its clock thread running, and no store yet. */
-static struct zkl_client *client_new(const zklock_config *config)
+static bool copy_text(const char **copy, const char *text)
+{
+    *copy = text ? strdup(text) : NULL;
+    return *copy || !text;
+}
+
+/* A client with its clock thread running, and no session yet. */
+static struct zkl_client *client_new(const struct zkl_url *url, const zklock_config *config)
 {
     struct zkl_client *client = malloc(sizeof *client);
     if (!client)
@@ -153,23 +167,24 @@ static struct zkl_client *client_new(const zklock_config *config)
     gethostname(host, sizeof host - 1);
     const char *label = config->label ? config->label : program_invocation_short_name;
     *client = (struct zkl_client){
-        .host = zkl_client_host,
         .references = 2,
+        .type = url->type,
+        .config.lease_ms = config->lease_ms,
+        .owner = zkl_info_owner(host, getpid(), label),
         .log = config->log,
         .log_level = config->log_level,
         .log_data = config->log_data,
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .news = PTHREAD_COND_INITIALIZER,
         .mail = PTHREAD_COND_INITIALIZER,
-        .core = {.hooks = &zkl_client_hooks,
-                 .append_limit = APPEND_LIMIT,
-                 .owner = zkl_info_owner(host, getpid(), label),
-                 .lease.length = config->lease_ms * ZKL_MS},
         .timer_fd = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC),
         .timer_due = ZKL_NEVER,
         .dispatch_fd = -1,
     };
-    if (client->core.owner && client->timer_fd >= 0 &&
+    struct zkl_store_config *kept = &client->config;
+    if (client->owner && client->timer_fd >= 0 && copy_text(&kept->url, url->text) &&
+        copy_text(&kept->user, config->user) && copy_text(&kept->password, config->password) &&
+        copy_text(&kept->acl, config->acl) &&
         zkl_thread_start(&client->clock_thread, keep_time, client))
         return client;
     client->references = 1;
@@ -177,34 +192,15 @@ static struct zkl_client *client_new(const zklock_config *config)
     return NULL;
 }
 
-static zklock_status open_store(struct zkl_client *client, const struct zkl_url *url,
-                                const zklock_config *config)
+static zklock_status start_client(struct zkl_client *client)
 {
-    const struct zkl_store_config store_config = {.url = url->text,
-                                                  .lease_ms = config->lease_ms,
-                                                  .user = config->user,
-                                                  .password = config->password,
-                                                  .acl = config->acl};
-    char message[ZKL_MESSAGE_SIZE] = "";
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-
-    /* The mutex keeps the store's threads out until the core knows the store. */
+    struct zkl_core *core = NULL;
     zkl_enter(client);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    zklock_status status =
-        url->type->open(&store_config, &client->host, &client->core.store, message);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    stpcpy(client->core.outage, message);
-    if (status != ZKLOCK_OK) {
-        client->core.store = NULL;
-        zkl_fail(status, "%s", message);
-    } else if (config->log && !zkl_callbacks_start(client)) {
+    zklock_status status = zkl_session_open(client, &core);
+    if (status == ZKLOCK_OK && client->log && !zkl_callbacks_start(client))
         status = zkl_fail_no_memory();
-    }
     zkl_leave(client);
-    return status;
+    return status == ZKLOCK_OK ? zkl_client_register(client) : status;
 }
 
 zklock_status zklock_open(const char *url, const zklock_config *config, zklock_client **client)
@@ -225,12 +221,10 @@ zklock_status zklock_open(const char *url, const zklock_config *config, zklock_c
     if (!settings.lease_ms)
         settings.lease_ms = parsed.lease_ms ? parsed.lease_ms : DEFAULT_LEASE_MS;
 
-    struct zkl_client *self = client_new(&settings);
+    struct zkl_client *self = client_new(&parsed, &settings);
     if (!self)
         return zkl_fail_no_memory();
-    status = open_store(self, &parsed, &settings);
-    if (status == ZKLOCK_OK)
-        status = zkl_client_register(self);
+    status = start_client(self);
     if (status == ZKLOCK_OK) {
         *client = (zklock_client *)self->handle;
     } else {
@@ -253,7 +247,7 @@ zklock_status zklock_ready(zklock_client *client, int timeout_ms)
     int64_t deadline = zkl_deadline(self, timeout_ms);
     const char *why = NULL;
     do
-        status = self->core.connected ? ZKLOCK_OK : zkl_await_store(self, deadline, &why);
+        status = zkl_main_core(self)->connected ? ZKLOCK_OK : zkl_await_store(self, deadline, &why);
     while (status == ZKLOCK_PENDING);
     if (status != ZKLOCK_OK)
         zkl_fail(status, "%s", why);
@@ -272,26 +266,4 @@ zklock_status zklock_init(zklock_client *client, int timeout_ms)
                      zkl_answer_deadline(self, timeout_ms), NULL, NULL);
     zkl_leave(self);
     return status;
-}
-
-zklock_status zklock_get_stats(zklock_client *client, zklock_stats *stats)
-{
-    if (!stats)
-        return zkl_fail_null("stats");
-    if (stats->size < offsetof(zklock_stats, waiting))
-        return zkl_fail(ZKLOCK_INVALID,
-                        "the struct's size field is %zu: start from ZKLOCK_STATS_INIT",
-                        stats->size);
-    ZKL_CALL struct zkl_client *self = NULL;
-    zklock_status status = zkl_client_find(client, &self);
-    if (status != ZKLOCK_OK)
-        return status;
-    zkl_enter(self);
-    zklock_stats now = self->core.stats;
-    now.size = stats->size;
-    now.connected = self->core.connected;
-    now.lease_ms = (int)(self->core.lease.length / ZKL_MS);
-    zkl_leave(self);
-    memcpy(stats, &now, now.size < sizeof now ? now.size : sizeof now);
-    return ZKLOCK_OK;
 }

@@ -1,4 +1,4 @@
-/* A client: the core and a store, behind one mutex.
+/* A client: sessions, each a core and a store, behind one mutex.
  *
  * Whichever thread takes the mutex drives the core: a caller's, the store's, or the clock thread
  * when nothing else happens in time. Users' callbacks have a thread of their own. */
@@ -29,13 +29,23 @@ struct zkl_observer {
     struct zkl_observer *prev, *next;
 };
 
-struct zkl_client {
+struct zkl_session {
     struct zkl_host host;
+    struct zkl_core core;
+    struct zkl_client *client;
+    bool could_send;
+    struct zkl_session *next;
+};
+
+struct zkl_client {
     uintptr_t handle; /* what users know it by */
     unsigned forks;   /* how many lay behind the process that opened it */
     UT_hash_handle hh;
     atomic_size_t references; /* the handle, the clock thread, each claim and each call */
     pthread_t clock_thread;
+    const struct zkl_store_type *type;
+    struct zkl_store_config config; /* with strings of its own */
+    char *owner;
     zklock_log_level log_level;
     void (*log)(zklock_log_level level, const char *text, void *data);
     void *log_data;
@@ -43,15 +53,16 @@ struct zkl_client {
     pthread_mutex_t mutex;
     /* All below is under the mutex. */
     int cancel_state; /* of the thread that has it */
-    struct zkl_core core;
+    int64_t now;
+    struct zkl_session *sessions;
     pthread_cond_t news; /* of the connection, observed queues, lost claims and closing */
-    bool could_send;
     struct zkl_observer *observers;
 
     int timer_fd;
     int64_t timer_due;
     int64_t close_by; /* 0 until it is closing */
     size_t entries_left;
+    bool stopped; /* its stores are being closed */
     bool store_closed;
     bool finished;
 
@@ -70,6 +81,7 @@ struct zkl_client {
 struct zklock_claim {
     struct zkl_claim core;
     struct zkl_client *client;
+    struct zkl_core *home; /* its session's */
     void (*on_change)(zklock_claim *claim, zklock_status status, void *data);
     void *data;
 
@@ -103,6 +115,18 @@ static inline void zkl_call_end(struct zkl_client **client)
 {
     if (*client)
         zkl_client_unref(*client);
+}
+
+/* sessions.c: all with the mutex. */
+zklock_status zkl_session_open(struct zkl_client *client, struct zkl_core **core);
+/* Finds the session for a claim on the name, or opens one. */
+zklock_status zkl_session_for(struct zkl_client *client, const char *name, struct zkl_core **core);
+void zkl_sessions_each(struct zkl_client *client, void (*visit)(struct zkl_core *core));
+
+/* The first session's core, which serves every request that is not a claim's. */
+static inline struct zkl_core *zkl_main_core(const struct zkl_client *client)
+{
+    return &client->sessions->core;
 }
 
 /* drive.c */

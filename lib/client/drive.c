@@ -7,6 +7,13 @@
 #include "client/client.h"
 #include "util/clock.h"
 
+static void set_time(struct zkl_client *client)
+{
+    client->now = zkl_now_ns();
+    for (struct zkl_session *session = client->sessions; session; session = session->next)
+        zkl_core_set_time(&session->core, client->now);
+}
+
 /* A thread that was cancelled with the mutex would stop every other, and the lease with them. */
 void zkl_enter(struct zkl_client *client)
 {
@@ -14,36 +21,41 @@ void zkl_enter(struct zkl_client *client)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&client->mutex);
     client->cancel_state = cancel_state;
-    zkl_core_set_time(&client->core, zkl_now_ns());
+    set_time(client);
 }
 
 /* A closing client removes its entries one by one, which the store confirms. It ends the session
  * when none is left, or none has gone for a lease. */
-static int64_t update_close_by(struct zkl_client *client)
+static int64_t update_close_by(struct zkl_client *client, size_t entries_left)
 {
-    size_t left = zkl_core_entry_count(&client->core);
-    if (left < client->entries_left && !client->core.stopped) {
-        client->entries_left = left;
-        client->close_by = client->core.now + (left > 0 ? client->core.lease.length : 0);
+    if (entries_left < client->entries_left) {
+        client->entries_left = entries_left;
+        client->close_by = entries_left > 0 ? zkl_answer_deadline(client, 0) : client->now;
     }
     return client->close_by;
 }
 
 void zkl_flush(struct zkl_client *client)
 {
-    struct zkl_core *core = &client->core;
-    int64_t due = zkl_core_run(core);
+    int64_t due = ZKL_NEVER;
+    size_t entries = 0;
+    for (struct zkl_session *session = client->sessions; session; session = session->next) {
+        due = zkl_earlier(due, zkl_core_run(&session->core));
+        entries += zkl_core_entry_count(&session->core);
+        if (session->could_send != zkl_core_can_send(&session->core)) {
+            session->could_send = !session->could_send;
+            pthread_cond_broadcast(&client->news);
+        }
+    }
+    if (client->stopped)
+        return;
     if (client->close_by)
-        due = zkl_earlier(due, update_close_by(client));
+        due = zkl_earlier(due, update_close_by(client, entries));
     /* A timer that goes off early costs less than moving it for every claim. */
-    if (due < client->timer_due && !core->stopped) {
+    if (due < client->timer_due) {
         client->timer_due = due;
         struct itimerspec timer = {.it_value = zkl_timespec(due)};
         timerfd_settime(client->timer_fd, TFD_TIMER_ABSTIME, &timer, NULL);
-    }
-    if (client->could_send != zkl_core_can_send(core)) {
-        client->could_send = !client->could_send;
-        pthread_cond_broadcast(&client->news);
     }
 }
 
@@ -57,7 +69,7 @@ void zkl_leave(struct zkl_client *client)
 
 bool zkl_sleep(struct zkl_client *client, pthread_cond_t *condition, int64_t deadline)
 {
-    if (client->core.now >= deadline)
+    if (client->now >= deadline)
         return false;
     int cancel_state = client->cancel_state;
     if (deadline == ZKL_NEVER) {
@@ -67,20 +79,20 @@ bool zkl_sleep(struct zkl_client *client, pthread_cond_t *condition, int64_t dea
         pthread_cond_clockwait(condition, &client->mutex, CLOCK_MONOTONIC, &end);
     }
     client->cancel_state = cancel_state;
-    zkl_core_set_time(&client->core, zkl_now_ns());
+    set_time(client);
     zkl_flush(client);
     return true;
 }
 
 int64_t zkl_deadline(const struct zkl_client *client, int timeout_ms)
 {
-    return timeout_ms < 0 ? ZKL_NEVER : client->core.now + timeout_ms * ZKL_MS;
+    return timeout_ms < 0 ? ZKL_NEVER : client->now + timeout_ms * ZKL_MS;
 }
 
 int64_t zkl_answer_deadline(const struct zkl_client *client, int timeout_ms)
 {
-    const struct zkl_core *core = &client->core;
-    return timeout_ms == 0 ? core->now + core->lease.length : zkl_deadline(client, timeout_ms);
+    return timeout_ms == 0 ? client->now + zkl_main_core(client)->lease.length
+                           : zkl_deadline(client, timeout_ms);
 }
 
 bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client)
@@ -96,31 +108,31 @@ bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client
 
 /* == What the store sees == */
 
-static struct zkl_client *client_of_host(struct zkl_host *host)
+static struct zkl_session *session_of(struct zkl_host *host)
 {
-    return ZKL_CONTAINER_OF(host, struct zkl_client, host);
+    return ZKL_CONTAINER_OF(host, struct zkl_session, host);
 }
 
 static void host_enter(struct zkl_host *host)
 {
-    zkl_enter(client_of_host(host));
+    zkl_enter(session_of(host)->client);
 }
 
 static void host_leave(struct zkl_host *host)
 {
-    zkl_leave(client_of_host(host));
+    zkl_leave(session_of(host)->client);
 }
 
 static void host_complete(struct zkl_host *host, struct zkl_request *request,
                           const struct zkl_reply *reply)
 {
-    zkl_core_complete(&client_of_host(host)->core, request, reply);
+    zkl_core_complete(&session_of(host)->core, request, reply);
 }
 
 static void host_event(struct zkl_host *host, const struct zkl_event *event)
 {
-    struct zkl_client *client = client_of_host(host);
-    zkl_core_event(&client->core, event);
+    struct zkl_client *client = session_of(host)->client;
+    zkl_core_event(&session_of(host)->core, event);
     if (event->type == ZKL_GONE)
         return;
     for (struct zkl_observer *observer = client->observers; observer; observer = observer->next)
@@ -130,7 +142,7 @@ static void host_event(struct zkl_host *host, const struct zkl_event *event)
 
 static void host_log(struct zkl_host *host, zklock_log_level level, const char *text)
 {
-    zkl_post_log(client_of_host(host), level, NULL, text);
+    zkl_post_log(session_of(host)->client, level, NULL, text);
 }
 
 const struct zkl_host zkl_client_host = {.enter = host_enter,
@@ -160,7 +172,7 @@ static void on_changed(struct zkl_core *core, struct zkl_claim *changed)
 static void on_log(struct zkl_core *core, zklock_log_level level, const char *name,
                    const char *text)
 {
-    zkl_post_log(ZKL_CONTAINER_OF(core, struct zkl_client, core), level, name, text);
+    zkl_post_log(ZKL_CONTAINER_OF(core, struct zkl_session, core)->client, level, name, text);
 }
 
 static void fill_randomly(struct zkl_core *core, void *bytes, size_t size)

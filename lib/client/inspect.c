@@ -96,7 +96,7 @@ zklock_status zklock_list(zklock_client *client, const char *prefix, int timeout
 /* == Queues == */
 
 struct inspection {
-    const struct zkl_core *core;
+    const struct zkl_client *client;
     zklock_queue *queue;
 };
 
@@ -105,6 +105,14 @@ static int64_t unix_time_ms(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     return (now.tv_sec * ZKL_SECOND + now.tv_nsec) / ZKL_MS;
+}
+
+static bool is_mine(const struct zkl_client *client, const struct zkl_item *item)
+{
+    const struct zkl_session *session = client->sessions;
+    while (session && !zkl_is_ours(&session->core, item))
+        session = session->next;
+    return session != NULL;
 }
 
 static zklock_status take_queue(const struct zkl_reply *reply, void *data)
@@ -129,7 +137,7 @@ static zklock_status take_queue(const struct zkl_reply *reply, void *data)
             .mode = item->kind == ZKL_KIND_SHARED ? ZKLOCK_SHARED : ZKLOCK_EXCLUSIVE,
             .limit = item->kind > 0 ? item->kind : 0,
             .holds = (i == 0 || entries[i - 1].holds) && zkl_admit(&front, item->kind, 1),
-            .mine = zkl_is_ours(inspection->core, item),
+            .mine = is_mine(inspection->client, item),
         };
         zkl_info_parse(store_text(&room, info_of(item)), &entries[i]);
         pointers[i] = &entries[i];
@@ -142,7 +150,7 @@ static zklock_status take_queue(const struct zkl_reply *reply, void *data)
 static zklock_status inspect(struct zkl_client *client, const char *name, bool observe,
                              int64_t deadline, zklock_queue **queue)
 {
-    struct inspection inspection = {.core = &client->core};
+    struct inspection inspection = {.client = client};
     const struct zkl_request request = {.op = ZKL_INSPECT, .name = name, .observe = observe};
     zklock_status status = zkl_ask(client, &request, deadline, take_queue, &inspection);
     *queue = inspection.queue;
@@ -160,8 +168,8 @@ static bool same_entries(const zklock_queue *a, const zklock_queue *b)
 static zklock_status await_change(struct zkl_client *client, struct zkl_observer *observer,
                                   int64_t deadline)
 {
-    const struct zkl_core *core = &client->core;
-    int64_t next_look = core->stopped || core->store->type->notifies ? ZKL_NEVER : core->now + POLL;
+    const struct zkl_core *core = zkl_main_core(client);
+    int64_t next_look = client->type->notifies ? ZKL_NEVER : core->now + POLL;
     while (!observer->changed && !core->shut_down &&
            zkl_sleep(client, &client->news, zkl_earlier(deadline, next_look)))
         continue;
@@ -182,10 +190,11 @@ static zklock_status watch(struct zkl_client *client, const char *name, const zk
     int64_t deadline = zkl_deadline(client, timeout_ms);
     int64_t answer_deadline = zkl_answer_deadline(client, timeout_ms);
     bool observe = known && timeout_ms != 0;
-    zklock_status status = ZKLOCK_OK;
+    /* It waits for the connection where a shutdown can end the wait. */
+    const struct zkl_core *core = zkl_main_core(client);
+    bool must_wait = observe && !core->connected && core->refusal == ZKLOCK_OK;
+    zklock_status status = must_wait ? ZKLOCK_PENDING : ZKLOCK_OK;
     DL_APPEND(client->observers, &observer);
-    if (observe && !client->core.connected && client->core.refusal == ZKLOCK_OK)
-        status = ZKLOCK_PENDING;
     while (status == ZKLOCK_OK || status == ZKLOCK_PENDING) {
         if (status == ZKLOCK_OK) {
             status = inspect(client, name, observe, answer_deadline, queue);
@@ -240,7 +249,7 @@ static zklock_status evict(struct zkl_client *client, const char *name, const ch
                         ZKL_QUOTE(id));
 
     /* By then the entry watches itself. Its age would tell sooner, but only if clocks agreed. */
-    int64_t ripe = client->core.now + 2 * ZKL_MS * ZKL_OWN_WATCH_AFTER_MS;
+    int64_t ripe = client->now + 2 * ZKL_MS * ZKL_OWN_WATCH_AFTER_MS;
     while (zkl_sleep(client, &client->news, zkl_earlier(ripe, deadline)))
         continue;
     return zkl_ask(client, &(struct zkl_request){.op = ZKL_REMOVE, .name = name, .key = id},

@@ -8,7 +8,7 @@
 #include "util/cleanup.h"
 
 /* An update, and its caller's part in it. */
-struct session {
+struct edit {
     struct zkl_update update;
     zklock_claim *claim;
     zklock_status (*change)(const void **value, size_t *size, void *data); /* NULL to only fence */
@@ -20,43 +20,43 @@ struct session {
 
 static void take_reply(const struct zkl_reply *reply, void *data)
 {
-    struct session *session = data;
+    struct edit *edit = data;
     struct zkl_reply kept = *reply;
     if (reply->outcome == ZKL_REFUSED) {
-        snprintf(session->message, sizeof session->message, "%s", reply->message);
-        kept.message = session->message;
+        snprintf(edit->message, sizeof edit->message, "%s", reply->message);
+        kept.message = edit->message;
     }
-    zkl_update_answer(&session->update, &kept);
+    zkl_update_answer(&edit->update, &kept);
 }
 
-static void ask(struct session *session)
+static void ask(struct edit *edit)
 {
     static const struct zkl_reply no_memory = {
         .outcome = ZKL_REFUSED, .status = ZKLOCK_NOMEM, .message = "out of memory"};
-    struct zkl_client *client = session->claim->client;
+    struct zkl_client *client = edit->claim->client;
     struct zkl_request request;
-    if (!zkl_update_request(&client->core, &session->update, &request))
+    if (!zkl_update_request(edit->claim->home, &edit->update, &request))
         return;
-    request.name = session->name;
+    request.name = edit->name;
     const char *why = NULL;
-    zklock_status status = zkl_await_store(client, session->deadline, &why);
+    zklock_status status = zkl_await_store(client, edit->deadline, &why);
     if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)
-        zkl_update_fail(&session->update, status, why);
+        zkl_update_fail(&edit->update, status, why);
     else if (status == ZKLOCK_OK &&
-             !zkl_ask_once(client, &request, session->deadline, take_reply, session))
-        zkl_update_answer(&session->update, &no_memory);
+             !zkl_ask_once(client, &request, edit->deadline, take_reply, edit))
+        zkl_update_answer(&edit->update, &no_memory);
 }
 
-static void change(struct session *session)
+static void change(struct edit *edit)
 {
-    struct zkl_client *client = session->claim->client;
-    struct zkl_update *update = &session->update;
+    struct zkl_client *client = edit->claim->client;
+    struct zkl_update *update = &edit->update;
     const void *bytes = update->current->bytes + update->current->header;
     size_t size = update->current->size - update->current->header;
     zklock_status status = ZKLOCK_OK;
-    if (session->change) {
+    if (edit->change) {
         zkl_leave(client);
-        status = session->change(&bytes, &size, session->data);
+        status = edit->change(&bytes, &size, edit->data);
         zkl_enter(client);
         zkl_flush(client);
     }
@@ -65,10 +65,10 @@ static void change(struct session *session)
     else if (size > ZKLOCK_VALUE_MAX || (size > 0 && !bytes))
         zkl_update_fail(update, ZKLOCK_INVALID,
                         bytes ? "a value has 65536 bytes at most" : "the value is NULL");
-    else if (!session->change && update->current->token == session->claim->core.token)
+    else if (!edit->change && update->current->token == edit->claim->core.token)
         zkl_update_keep(update, ZKLOCK_OK, NULL);
     else
-        zkl_update_write(&client->core, update, bytes, size);
+        zkl_update_write(edit->claim->home, update, bytes, size);
 }
 
 static zklock_status copy_out(const struct zkl_value *value, void *buffer, size_t *size)
@@ -84,9 +84,9 @@ static zklock_status copy_out(const struct zkl_value *value, void *buffer, size_
 }
 
 /* With a size, the result is copied to the buffer. */
-static zklock_status run(struct session *session, int timeout_ms, void *buffer, size_t *size)
+static zklock_status run(struct edit *edit, int timeout_ms, void *buffer, size_t *size)
 {
-    zklock_claim *claim = session->claim;
+    zklock_claim *claim = edit->claim;
     zklock_status status = zkl_claim_check(claim);
     if (status == ZKLOCK_OK)
         status = zkl_check_timeout(timeout_ms);
@@ -97,20 +97,20 @@ static zklock_status run(struct session *session, int timeout_ms, void *buffer, 
                                         "call zklock_value_peek");
 
     struct zkl_client *client = claim->client;
-    struct zkl_update *update = &session->update;
+    struct zkl_update *update = &edit->update;
     zkl_enter(client);
     zkl_flush(client);
-    session->deadline = zkl_answer_deadline(client, timeout_ms);
-    zkl_update_start(&client->core, update, &claim->core, !session->change);
+    edit->deadline = zkl_answer_deadline(client, timeout_ms);
+    zkl_update_start(claim->home, update, &claim->core, !edit->change);
     if (update->step != ZKL_UPDATE_DONE)
-        stpcpy(session->name, zkl_claim_name(&claim->core));
+        stpcpy(edit->name, zkl_claim_name(&claim->core));
     while (update->step != ZKL_UPDATE_DONE)
-        (update->step == ZKL_UPDATE_ASK ? ask : change)(session);
+        (update->step == ZKL_UPDATE_ASK ? ask : change)(edit);
 
     const char *unused = NULL;
     status = update->status;
-    if (status == ZKLOCK_UNKNOWN && !session->change) /* a fence in doubt changes no data */
-        status = zkl_fail(zkl_core_lateness(&client->core, &unused), "%s", update->why);
+    if (status == ZKLOCK_UNKNOWN && !edit->change) /* a fence in doubt changes no data */
+        status = zkl_fail(zkl_core_lateness(zkl_main_core(client), &unused), "%s", update->why);
     else if (status == ZKLOCK_UNKNOWN)
         zkl_fail(status, "the value may or may not have been written: %s", update->why);
     else if (status != ZKLOCK_OK)
@@ -134,7 +134,7 @@ zklock_status zklock_value_get(zklock_claim *claim, void *buffer, size_t *size, 
     zklock_status status = check_buffer(buffer, size);
     if (status != ZKLOCK_OK)
         return status;
-    return run(&(struct session){.claim = claim}, timeout_ms, buffer, size);
+    return run(&(struct edit){.claim = claim}, timeout_ms, buffer, size);
 }
 
 zklock_status zklock_value_update(zklock_claim *claim,
@@ -144,7 +144,7 @@ zklock_status zklock_value_update(zklock_claim *claim,
 {
     if (!change)
         return zkl_fail_null("change");
-    return run(&(struct session){.claim = claim, .change = change, .data = data}, timeout_ms, NULL,
+    return run(&(struct edit){.claim = claim, .change = change, .data = data}, timeout_ms, NULL,
                NULL);
 }
 

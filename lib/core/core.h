@@ -116,6 +116,7 @@ struct zkl_core {
     struct zkl_queue *deferred; /* whose claims are gathering, oldest first */
     struct zkl_queue *haunted;  /* where a lost append may yet turn up, oldest first */
     size_t haunted_count;
+    size_t queue_weight, entry_weight; /* as the store weighs them */
     bool must_search; /* them after the next sync: the store refused to show or remove a stray */
     struct zkl_entry *unplaced; /* by id: sent, and not known to have arrived */
     struct zkl_entry *placed;   /* by queue and key */
@@ -146,6 +147,11 @@ void zkl_core_pause(struct zkl_core *core);
 
 /* TIMEOUT or UNAVAILABLE, whichever running out of time would be now. */
 zklock_status zkl_core_lateness(const struct zkl_core *core, const char **why);
+
+bool zkl_core_has_name(const struct zkl_core *core, const char *name);
+
+/* Whether this session should be given another name. */
+bool zkl_core_has_room(const struct zkl_core *core);
 
 /* Cancels every wait, present and future. */
 void zkl_core_shut_down(struct zkl_core *core);

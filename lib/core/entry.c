@@ -71,6 +71,7 @@ static void discard(struct zkl_core *core, struct zkl_entry *entry, zklock_statu
         core->hooks->removed(core, entry->leaver);
     }
     queue->entry_count--;
+    core->entry_weight -= queue->weight;
     zkl_queue_touch(core, queue);
     free(entry);
 }
@@ -164,12 +165,19 @@ static struct zkl_entry *entry_new(struct zkl_core *core, const struct zkl_claim
     }
     DL_APPEND(first->queue->unplaced, entry);
     first->queue->entry_count++;
+    core->entry_weight += first->queue->weight;
     return entry;
 }
 
-/* Seals the first unsent claims into an entry and sends it. Without memory, the first one ends. */
+/* Seals the first unsent claims into an entry and sends it. If it cannot, the first one ends. */
 struct zkl_entry *zkl_entry_append(struct zkl_core *core, struct zkl_queue *queue)
 {
+    if (core->entry_weight > 3 * core->store->type->capacity) {
+        zkl_claim_end(core, queue->unsent, ZKLOCK_UNSAFE,
+                      "the store could not end a session with any more entries: spread this many "
+                      "readers or semaphore claims over more names or clients");
+        return NULL;
+    }
     int size = group_size(queue->unsent);
     char *info = zkl_info_new(core->owner, size, queue->unsent->note);
     struct zkl_entry *entry = info ? entry_new(core, queue->unsent) : NULL;
@@ -312,6 +320,7 @@ bool zkl_entry_sweep(struct zkl_core *core, struct zkl_queue *queue, const struc
         return false;
     }
     queue->entry_count++;
+    core->entry_weight += queue->weight;
     doom(core, entry);
     return true;
 }

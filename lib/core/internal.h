@@ -63,7 +63,8 @@ struct zkl_queue {
     struct zkl_claim *owned; /* with a thread, and whose turn it is */
     struct zkl_entry *unplaced;
     struct zkl_entry *doomed;
-    size_t entry_count;
+    unsigned entry_count;
+    unsigned weight; /* of each entry */
 
     struct zkl_slot *line;
     struct zkl_slot *blocked; /* the first slot behind the front */

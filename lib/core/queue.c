@@ -14,6 +14,19 @@ struct zkl_queue *zkl_queue_find(const struct zkl_core *core, const char *name)
     return queue;
 }
 
+bool zkl_core_has_name(const struct zkl_core *core, const char *name)
+{
+    return zkl_queue_find(core, name) != NULL;
+}
+
+bool zkl_core_has_room(const struct zkl_core *core)
+{
+    if (core->shut_down) /* it only has to refuse */
+        return true;
+    size_t capacity = core->store->type->capacity;
+    return core->queue_weight <= capacity && core->entry_weight <= capacity;
+}
+
 struct zkl_queue *zkl_queue_open(struct zkl_core *core, const char *name)
 {
     struct zkl_queue *queue = zkl_queue_find(core, name);
@@ -29,6 +42,9 @@ struct zkl_queue *zkl_queue_open(struct zkl_core *core, const char *name)
             free(queue);
             return NULL;
         }
+        if (core->store->type->weigh)
+            queue->weight = (unsigned)core->store->type->weigh(core->store, name);
+        core->queue_weight += queue->weight;
     }
     zkl_queue_touch(core, queue);
     return queue;
@@ -109,6 +125,7 @@ void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue)
             zkl_listing_send(core, queue);
     }
     if (is_idle(queue)) {
+        core->queue_weight -= queue->weight;
         HASH_DEL(core->queues, queue);
         free(queue->value);
         free(queue);

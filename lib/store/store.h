@@ -158,6 +158,7 @@ struct zkl_store_type {
     int abi;
     bool renews;        /* see ZKL_SYNC */
     bool notifies;      /* see ZKL_INSPECT */
+    size_t capacity;    /* see weigh */
     const char *schema; /* SQL for zklock_schema(), or NULL */
 
     /* Checks the configuration and starts connecting in the background. Called without the mutex
@@ -175,6 +176,10 @@ struct zkl_store_type {
      * it; otherwise it is our own entry, and within a second is soon enough. May be called while
      * disconnected. False if there is no memory. */
     bool (*watch)(struct zkl_store *store, const char *name, const char *key, bool awaited);
+    /* May be NULL, for a store whose sessions can have any number of entries. Else it gives what
+     * an entry of the name counts for against `capacity`. A session that is at its capacity gets
+     * no more names, and one that is at three times that no more entries. */
+    size_t (*weigh)(struct zkl_store *store, const char *name);
     /* The server has been silent for too long: drop the connection and keep the session. */
     void (*reconnect)(struct zkl_store *store);
     /* Completes every open request, ends the session if it can do so promptly, stops its threads

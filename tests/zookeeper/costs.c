@@ -140,12 +140,52 @@ START_TEST(twenty_thousand_holds_survive_a_reconnect)
     ck_assert_int_eq(zoo_delete(zk, only_child(textf("/zklock/many/%d", MANY - 1)), -1), ZOK);
     assert_eventually(!zklock_is_held(many[MANY - 1]));
     zklock_stats stats = client_stats(client);
-    ck_assert(stats.holding == MANY - 1 && stats.reconnects == 1 && stats.expiries == 0);
+    ck_assert(stats.holding == MANY - 1 && stats.reconnects >= 1 && stats.expiries == 0);
     client_close(client);
     for (int i = 0; i < MANY; i++)
         zklock_release(many[i], 0);
     assert_eventually(metric("zk_ephemerals_count") == 0);
     proxy_free(proxy);
+}
+
+/* The server logs the end of a session with all its paths, and cannot read a record above 2 MiB. */
+START_TEST(the_server_survives_the_death_of_a_client_with_three_megabytes_of_locks)
+{
+    enum { LOCKS = 3000 };
+    struct server *own = server_started(SERVER_ZOOKEEPER);
+    struct proxy *proxy = proxy_new(own->port);
+    zklock_client *client = client_open(server_url_at(own, proxy_port(proxy)), 4000);
+    for (int i = 0; i < LOCKS; i++) {
+        char name[ZKLOCK_NAME_MAX];
+        snprintf(name, sizeof name, "%01000d", i);
+        assert_ok(zklock_request(client, name, NULL, ZKLOCK_FOREVER, &many[i]));
+    }
+    assert_eventually(server_metric(own, "zk_ephemerals_count") == LOCKS);
+    proxy_cut(proxy);
+    assert_eventually(server_metric(own, "zk_ephemerals_count") == 0);
+    server_restart(own);
+    ck_assert_int_eq(server_metric(own, "zk_ephemerals_count"), 0);
+    for (int i = 0; i < LOCKS; i++)
+        zklock_release(many[i], 0);
+    proxy_heal(proxy);
+    client_close(client);
+    proxy_free(proxy);
+    server_free(own);
+}
+
+START_TEST(more_entries_on_one_name_than_a_session_can_bear_are_refused)
+{
+    enum { READERS = 2000 };
+    char name[ZKLOCK_NAME_MAX];
+    snprintf(name, sizeof name, "%01000d", 0);
+    const zklock_options *shared = OPTIONS(.mode = ZKLOCK_SHARED);
+    for (int i = 0; i < READERS; i++)
+        assert_ok(zklock_request(a, name, shared, ZKLOCK_FOREVER, &many[i]));
+    assert_status(zklock_wait(many[READERS - 1], PATIENCE_MS), ZKLOCK_UNSAFE);
+    assert_error_has("more names or clients");
+    assert_granted(many[READERS / 2]);
+    for (int i = 0; i < READERS; i++)
+        assert_ok(zklock_release(many[i], 0));
 }
 
 Suite *test_suite(void)
@@ -160,5 +200,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, ten_thousand_failures_leave_no_node_and_no_watch);
     tcase_add_loop_test(tests, a_claim_takes_under_a_kilobyte, 0, 2);
     tcase_add_test(tests, twenty_thousand_holds_survive_a_reconnect);
+    tcase_add_test(tests, the_server_survives_the_death_of_a_client_with_three_megabytes_of_locks);
+    tcase_add_test(tests, more_entries_on_one_name_than_a_session_can_bear_are_refused);
     return suite;
 }

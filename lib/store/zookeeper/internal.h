@@ -16,6 +16,10 @@
  * pipe, which gets a byte for each call, from filling: that would make it drop the connection. */
 enum { ZK_WINDOW = 1024 };
 
+/* Bytes of paths. When a session ends, the leader puts the paths of all its nodes in one
+ * transaction. Past 2 MiB the servers cannot read that, and the ensemble stays down. */
+enum { ZK_SESSION_CAPACITY = 512 * 1024 };
+
 /* Calls that one job makes in a round, when it has many to make. */
 enum { ZK_ROUND_MAX = 128 };
 

@@ -237,6 +237,12 @@ static zklock_status store_open(const struct zkl_store_config *config, struct zk
     return ZKLOCK_OK;
 }
 
+static size_t store_weigh(struct zkl_store *base, const char *name)
+{
+    char path[ZK_PATH_SIZE];
+    return (size_t)(zk_path_of_queue(path, &zk_store_of(base)->config, name) - path) + ZKL_KEY_SIZE;
+}
+
 static void store_reconnect(struct zkl_store *base)
 {
     struct zk_store *store = zk_store_of(base);
@@ -258,9 +264,11 @@ static void store_close(struct zkl_store *base)
 const struct zkl_store_type zkl_zookeeper = {
     .abi = ZKL_STORE_ABI,
     .notifies = true,
+    .capacity = ZK_SESSION_CAPACITY,
     .open = store_open,
     .submit = zk_submit,
     .watch = zk_watch,
+    .weigh = store_weigh,
     .reconnect = store_reconnect,
     .close = store_close,
 };

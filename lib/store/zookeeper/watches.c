@@ -9,7 +9,8 @@
 #include "store/zookeeper/internal.h"
 
 enum {
-    OWN_BUDGET = 512 * 1024, /* bytes of paths; what is above is kept for those that are awaited */
+    OWN_BUDGET =
+        ZK_SESSION_CAPACITY, /* bytes of paths; what is above is kept for those that are awaited */
     BUDGET = 768 * 1024,
     POLLS_PER_TURN = 100,
 };
