@@ -20,6 +20,14 @@ static void await_last_watch(void)
 
 static const int queue_lengths[] = {3, 60};
 
+/* Requests that two sessions send one after the other may arrive in either order. */
+static int holder_among(zklock_claim *const *claims, int count)
+{
+    while (count-- > 0 && !zklock_is_held(claims[count]))
+        continue;
+    return count;
+}
+
 /* Each session is like a process: it releases, and queues again behind all the others. */
 START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
 {
@@ -33,8 +41,9 @@ START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
     }
     long before = packets(), watches_before = metric("zk_sum_node_deleted_watch_count");
     int64_t start = now_ms();
-    for (int turn = 0, i = 0; turn < HAND_OVERS; i = ++turn % length) {
-        assert_granted(claims[i]);
+    for (int turn = 0; turn < HAND_OVERS; turn++) {
+        int i = -1;
+        assert_eventually((i = holder_among(claims, length)) >= 0);
         release(claims[i]);
         assert_ok(zklock_request(clients[i], "line", NULL, ZKLOCK_FOREVER, &claims[i]));
     }
