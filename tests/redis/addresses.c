@@ -74,13 +74,13 @@ START_TEST(every_usual_form_reaches_the_same_lock)
     assert_try(textf("%s/3", url_with("nobody:wrong")),
                CONFIG(.user = "app", .password = "p@ss/,+word"), ZKLOCK_BUSY);
     assert_try(textf("unix://%s/socket?db=3", directory), NULL, ZKLOCK_BUSY);
-    assert_try(textf("redis+unix://%s/socket?db=3&user=app&password=p%%40ss/,+word", directory), NULL,
-               ZKLOCK_BUSY);
+    assert_try(textf("redis+unix://%s/socket?db=3&user=app&password=p%%40ss/,+word", directory),
+               NULL, ZKLOCK_BUSY);
     assert_try(textf("redis-socket://app:p%%40ss%%2F,+word@%s/socket?database=3", directory), NULL,
                ZKLOCK_BUSY);
 
     assert_try(textf("redis://127.0.0.1:%d", port), NULL, ZKLOCK_OK);
-    assert_try(textf("unix://%s/socket", directory), NULL, ZKLOCK_OK);
+    assert_try(textf("unix:%s/socket", directory), NULL, ZKLOCK_OK);
     release(claim);
     client_close(client);
 }

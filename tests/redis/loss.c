@@ -78,7 +78,8 @@ static long grants_from_ms(void)
 
 static void vet_with_short_hold_off(void)
 {
-    ck_assert_str_eq(run_script("server.lua", "1000 zklock:0: 0 0"), "OK");
+    /* The third argument is empty, as from a client that has not been here before. */
+    ck_assert_int_ne(*run_script("server.lua", "1000 zklock:0:  0"), '-');
 }
 
 /* To a hold-off of one second, a server that has been up for one second is an old one. */
@@ -97,7 +98,7 @@ START_TEST(first_use_waits_only_if_the_server_is_young)
     vet_with_short_hold_off();
     zklock_client *first = client_open(redis->url, 0);
     assert_ok(try_once(first, "job", NULL));
-    ck_assert_str_eq(ask(redis, "HGET zklock:state values"), "sound");
+    ck_assert_str_eq(ask(redis, "HGET zklock:state values"), "new");
     client_close(first);
     client_close(client);
 }
@@ -158,6 +159,23 @@ START_TEST(values_outlast_a_crash_but_are_suspect_after_a_loss)
 }
 END_TEST
 
+START_TEST(a_client_that_returns_to_an_emptied_server_doubts_its_values)
+{
+    struct proxy *proxy = proxy_new(redis->port);
+    zklock_client *client = client_open(server_url_at(redis, proxy_port(proxy)), LEASE_MS);
+    proxy_refuse(proxy);
+    restart_empty();
+    client_close(client_open(redis->url, 0));
+    ck_assert_str_eq(ask(redis, "HGET zklock:state values"), "new");
+
+    proxy_heal(proxy);
+    assert_eventually(client_stats(client).expiries == 1);
+    ck_assert_str_eq(ask(redis, "HGET zklock:state values"), "suspect");
+    zklock_close(client, PATIENCE_MS);
+    proxy_free(proxy);
+}
+END_TEST
+
 START_TEST(init_and_a_script_flush_leave_holders_alone)
 {
     zklock_client *client = client_open(redis->url, 0);
@@ -211,6 +229,7 @@ TCase *loss_cases(void)
     tcase_add_test(cases, first_use_waits_only_if_the_server_is_young);
     tcase_add_loop_test(cases, a_flush_is_not_taken_for_first_use, FIRST_FLUSH, COUNT(losses));
     tcase_add_test(cases, values_outlast_a_crash_but_are_suspect_after_a_loss);
+    tcase_add_test(cases, a_client_that_returns_to_an_emptied_server_doubts_its_values);
     tcase_add_test(cases, init_and_a_script_flush_leave_holders_alone);
     tcase_add_loop_test(cases, a_holder_whose_key_is_deleted_is_lost, 0, COUNT(vital_keys));
     tcase_add_test(cases, a_clock_that_goes_back_lowers_no_token_and_prolongs_no_wait);

@@ -179,7 +179,7 @@ function operations.names(prefix)
 end
 
 local function suspect_values()
-    return values ~= 'sound' and redis.error_reply('UNSAFE Redis may have lost values in a ' ..
+    return values == 'suspect' and redis.error_reply('UNSAFE Redis may have lost values in a ' ..
         'restart, flush or failover: check them, then run "zklock init"')
 end
 
@@ -189,7 +189,7 @@ function operations.get(name)
 end
 
 function operations.put(name, version, data)
-    if values ~= 'sound' or version ~= (call('HGET', VALUE .. name, 'version') or '0') then
+    if values == 'suspect' or version ~= (call('HGET', VALUE .. name, 'version') or '0') then
         return suspect_values() or 0
     end
     local written = redis.pcall('HSET', VALUE .. name, 'version', digits(version + 1), 'data', data)

@@ -44,7 +44,6 @@ static enum zkl_link_result open_session(struct zkl_redis *redis)
     result = zkl_redis_run_batch(redis, true);
     if (result != ZKL_LINK_OK)
         return result;
-    redis->returning = true;
     if (redis->hold_off_ms > 0)
         link->grants_from_ns = zkl_now_ns() + redis->hold_off_ms * ZKL_MS;
     return ZKL_LINK_OK;

@@ -5,7 +5,6 @@
 #include "store/redis/connection.h"
 
 enum {
-    ZKL_REDIS_SHA_SIZE = 41,
     ZKL_REDIS_WORD_SIZE = 64,
     ZKL_REDIS_BATCH_WORDS = 6 + 4 * ZKL_BATCH_MAX,
 };
@@ -16,8 +15,8 @@ struct zkl_redis {
     struct zkl_redis_connection commands;
     struct zkl_redis_connection notices; /* subscribed to the session's channel */
     char channels[ZKL_REDIS_WORD_SIZE];  /* every channel is this and a session's id */
-    bool returning;                      /* there has been a session before */
-    char server_sha[ZKL_REDIS_SHA_SIZE], queues_sha[ZKL_REDIS_SHA_SIZE];
+    char born[ZKL_REDIS_WORD_SIZE];      /* what server.lua last replied, or empty */
+    char server_sha[ZKL_REDIS_WORD_SIZE], queues_sha[ZKL_REDIS_WORD_SIZE];
 
     /* The batch being gathered: operations for queues.lua, as the words of one command. */
     size_t operations;

@@ -19,14 +19,20 @@ extern const char zkl_redis_server_lua[], zkl_redis_queues_lua[];
 /* What comes before the operations in a call of queues.lua, and before the results in its reply. */
 enum { HEAD_WORDS = 6, OPERATION_WORDS = 4, HEAD_RESULTS = 2 };
 
-static enum zkl_link_result load(struct zkl_redis *redis, const char *script,
-                                 char sha[ZKL_REDIS_SHA_SIZE])
+/* Keeps the text of the latest reply, if there was one. */
+static enum zkl_link_result keep(struct zkl_redis *redis, enum zkl_link_result result,
+                                 char word[ZKL_REDIS_WORD_SIZE])
 {
-    enum zkl_link_result result =
-        zkl_redis_ask(&redis->commands, REDIS_REPLY_STRING, "SCRIPT LOAD %s", script);
     if (result == ZKL_LINK_OK)
-        (void)snprintf(sha, ZKL_REDIS_SHA_SIZE, "%s", redis->commands.reply->str);
+        (void)snprintf(word, ZKL_REDIS_WORD_SIZE, "%s", redis->commands.reply->str);
     return result;
+}
+
+static enum zkl_link_result load(struct zkl_redis *redis, const char *script,
+                                 char sha[ZKL_REDIS_WORD_SIZE])
+{
+    return keep(redis,
+                zkl_redis_ask(&redis->commands, REDIS_REPLY_STRING, "SCRIPT LOAD %s", script), sha);
 }
 
 enum zkl_link_result zkl_redis_load_scripts(struct zkl_redis *redis)
@@ -38,9 +44,10 @@ enum zkl_link_result zkl_redis_load_scripts(struct zkl_redis *redis)
 
 enum zkl_link_result zkl_redis_vet(struct zkl_redis *redis, bool init)
 {
-    return zkl_redis_ask(&redis->commands, REDIS_REPLY_STATUS, "EVALSHA %s 0 %d %s %d %d",
-                         redis->server_sha, ZKL_HOLD_OFF_MS, redis->channels, redis->returning,
-                         init);
+    enum zkl_link_result result =
+        zkl_redis_ask(&redis->commands, REDIS_REPLY_STATUS, "EVALSHA %s 0 %d %s %s %d",
+                      redis->server_sha, ZKL_HOLD_OFF_MS, redis->channels, redis->born, init);
+    return keep(redis, result, redis->born);
 }
 
 static void put_words(struct zkl_redis *redis, size_t at, const char *const *words, size_t count)

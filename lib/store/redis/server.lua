@@ -2,11 +2,12 @@
 -- it on connecting and before each renewal. It keeps its findings in one hash:
 --
 --   zklock:state   format       the version of everything stored under zklock:
+--                  born         when the hash was made, which is also the script's reply
 --                  run          the run_id of the server process that last served the locks
 --                  promotion    its master_replid2, which changes when a replica is promoted
 --                  grants_from  Unix time in milliseconds before which nothing may be granted
 --                  replicas     the most replicas ever seen; that many acknowledge each write
---                  values       "suspect" from a possible loss until zklock_init(), else "sound"
+--                  values       "new" at first use, "suspect" after a loss, "accepted" after init
 --                  rank         the last rank that queues.lua gave out
 --
 -- luacheck: read globals redis ARGV
@@ -16,7 +17,7 @@ local STATE, SESSIONS = 'zklock:state', 'zklock:sessions'
 
 local hold_off_ms = tonumber(ARGV[1])
 local channels = ARGV[2] -- how the channel of every session in this database starts
-local returning = ARGV[3] == '1' -- this client has had a session here before
+local remembered = ARGV[3] ~= '' and ARGV[3] -- the last reply to this client
 local init = ARGV[4] == '1'
 
 local info = redis.call('INFO', 'server') .. redis.call('INFO', 'replication') ..
@@ -38,7 +39,7 @@ local function was_emptied()
             return true
         end
     end
-    return returning or redis.call('EXISTS', SESSIONS) == 1 or
+    return remembered or redis.call('EXISTS', SESSIONS) == 1 or
         redis.pcall('PUBSUB', 'CHANNELS', channels .. '*')[1] ~= nil
 end
 
@@ -52,8 +53,8 @@ if field('maxmemory') ~= '0' and policy:find('^allkeys') then
         ' to noeviction or a volatile one')
 end
 
-local format, run, promotion, grants_from, replicas, values = unpack(
-    redis.call('HMGET', STATE, 'format', 'run', 'promotion', 'grants_from', 'replicas', 'values'))
+local format, born, run, promotion, grants_from, replicas, values = unpack(redis.call(
+    'HMGET', STATE, 'format', 'born', 'run', 'promotion', 'grants_from', 'replicas', 'values'))
 if format and format ~= FORMAT then
     return redis.error_reply('MISMATCH the locks in this Redis are stored in format ' .. format ..
         ', and this libzklock knows format ' .. FORMAT .. ': upgrade it')
@@ -64,6 +65,13 @@ local now_ms = time[1] * 1000 + math.floor(time[2] / 1000)
 local _, online = info:gsub('state=online', '')
 local promoted = field('master_replid2'):find('[^0]') and field('master_replid2') ~= promotion
 grants_from, replicas = tonumber(grants_from) or 0, tonumber(replicas) or 0
+born = born or time[1] .. '.' .. time[2]
+
+-- A newcomer may have taken an emptied server for a new one, where this client knows better.
+local mistaken = values == 'new' and remembered and remembered ~= born
+if mistaken then
+    values = 'suspect'
+end
 
 if run ~= field('run_id') or promoted then
     -- A restart can be dated. A promotion or a flush may have been a moment ago.
@@ -77,15 +85,15 @@ if run ~= field('run_id') or promoted then
     end
     -- Sessions that came through may have lost entries, so they all expire.
     redis.call('ZUNIONSTORE', SESSIONS, 1, SESSIONS, 'WEIGHTS', 0)
-elseif not init and online <= replicas and grants_from <= now_ms + hold_off_ms then
-    return redis.status_reply('OK')
+elseif not (init or mistaken) and online <= replicas and grants_from <= now_ms + hold_off_ms then
+    return redis.status_reply(born)
 end
 
 if init then
-    grants_from, replicas, values = 0, 0, 'sound'
+    grants_from, replicas, values = 0, 0, 'accepted'
 end
-redis.call('HSET', STATE, 'format', FORMAT, 'run', field('run_id'),
+redis.call('HSET', STATE, 'format', FORMAT, 'born', born, 'run', field('run_id'),
     'promotion', field('master_replid2'),
     'grants_from', string.format('%.0f', math.min(grants_from, now_ms + hold_off_ms)),
-    'replicas', math.max(replicas, online), 'values', values or 'sound')
-return redis.status_reply('OK')
+    'replicas', math.max(replicas, online), 'values', values or 'new')
+return redis.status_reply(born)
