@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MODULE_DIR BUILD_DIR "/lib/store/.libs"
+#define MODULES BUILD_DIR "/lib/store/.libs"
 
 struct server *store;
 zklock_client *client;
@@ -33,7 +33,7 @@ void rig_set_up(void)
     setenv("PATH", path, 1);
     free(path);
     setenv("LD_LIBRARY_PATH", BUILD_DIR "/lib/.libs", 1);
-    setenv("ZKLOCK_MODULE_DIR", MODULE_DIR, 1);
+    setenv("ZKLOCK_MODULE_DIR", MODULES, 1);
     setenv("LC_ALL", "C.UTF-8", 1);
     setenv("HOME", home, 1);
     unsetenv("ZKLOCK_USER");
@@ -155,7 +155,7 @@ bool exists(const char *path)
 
 bool has_module(const char *name)
 {
-    return exists(textf(MODULE_DIR "/%s.so", name));
+    return exists(textf(MODULES "/%s.so", name));
 }
 
 void touch(const char *path)
