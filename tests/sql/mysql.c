@@ -1,4 +1,5 @@
 /* What is particular to MariaDB, or with $MYSQL_PREFIX to MySQL: URLs, TLS, settings, failover. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "sql/rig.h"
@@ -56,8 +57,7 @@ START_TEST(tls_is_used_and_verified)
 {
     admin("CREATE USER %s REQUIRE SSL; GRANT ALL ON %s.* TO %s", database, database, database);
     char base[URL_SIZE];
-    strcpy(base,
-           textf("mysql://%s@127.0.0.1:%d/%s", database, server->port, database)); /* NOLINT */
+    snprintf(base, sizeof base, "mysql://%s@127.0.0.1:%d/%s", database, server->port, database);
     assert_turned_away(base, ZKLOCK_DENIED, database);
     assert_usable(textf("%s?ssl-mode=REQUIRED", base), NULL);
     assert_usable(textf("%s?sslMode=verify_identity&sslCa=%s/server.crt", base, server->directory),

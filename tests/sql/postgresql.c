@@ -1,5 +1,5 @@
 /* What is particular to PostgreSQL: URLs, TLS, settings, notifications, PgBouncer and failover. */
-#include <stdlib.h>
+#include <stdio.h>
 
 #include "sql/rig.h"
 
@@ -200,8 +200,8 @@ START_TEST(a_promoted_replica_holds_off)
     struct server *replica = start_replica();
     assert_turned_away(url_at(replica->port), ZKLOCK_UNSAFE, "replica");
     char both[URL_SIZE];
-    strcpy(both, textf("postgresql://postgres@127.0.0.1:%d,127.0.0.1:%d/%s", /* NOLINT */
-                       replica->port, server->port, database));
+    snprintf(both, sizeof both, "postgresql://postgres@127.0.0.1:%d,127.0.0.1:%d/%s", replica->port,
+             server->port, database);
     zklock_client *follower = client_open(both, SHORT_LEASE_MS);
     zklock_claim *holder = hold(follower, "job", NULL);
     client_close(client);

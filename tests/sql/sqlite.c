@@ -51,14 +51,11 @@ START_TEST(a_wrong_file_is_named_and_left_alone)
 }
 END_TEST
 
-START_TEST(a_holder_whose_file_is_removed_stops_the_new_one_from_granting)
+START_TEST(a_file_that_is_removed_and_not_in_use_starts_afresh)
 {
-    zklock_client *client = client_open(url, SHORT_LEASE_MS);
-    zklock_claim *holder = hold(client, "job", NULL);
+    assert_usable(url, NULL);
     shell_in(server, textf("rm %s.db*", database));
-    assert_eventually(client_stats(client).expiries == 1);
-    assert_held_off(url, "job", holder);
-    client_close(client);
+    assert_usable(url, NULL);
 }
 END_TEST
 
@@ -111,7 +108,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_bad_url_is_explained, 0, COUNT(bad_urls));
     tcase_add_test(tests, every_spelling_of_a_path_is_one_store);
     tcase_add_test(tests, a_wrong_file_is_named_and_left_alone);
-    tcase_add_test(tests, a_holder_whose_file_is_removed_stops_the_new_one_from_granting);
+    tcase_add_test(tests, a_file_that_is_removed_and_not_in_use_starts_afresh);
     tcase_add_test(tests, the_log_stays_small);
 #ifndef __SANITIZE_THREAD__
     tcase_add_test(tests, a_child_can_use_the_file_that_its_parent_had_open);

@@ -150,9 +150,12 @@ static void to_every_table(const char *verb)
 
 START_TEST(emptied_or_dropped_tables_grant_nothing)
 {
-    zklock_client *client = client_open(url, SHORT_LEASE_MS);
+    zklock_client *client = client_open(url, 50000);
     zklock_claim *holder = hold(client, "job", NULL);
-    to_every_table(_i ? "DROP TABLE" : "DELETE FROM");
+    if (_i == 2)
+        shell_in(server, textf("rm %s.db*", database));
+    else
+        to_every_table(_i ? "DROP TABLE" : "DELETE FROM");
     assert_held_off(url, "job", holder);
     client_close(client);
 }
@@ -203,7 +206,7 @@ void add_table_tests(Suite *suite)
     tcase_add_test(tests, idle_names_go_and_tokens_still_grow);
     tcase_add_test(tests, tokens_grow_when_the_clock_goes_back);
     tcase_add_loop_test(tests, emptied_or_dropped_tables_grant_nothing, 0,
-                        rig.kind == SERVER_SQLITE ? 1 : 2);
+                        rig.kind == SERVER_SQLITE ? 3 : 2);
     tcase_add_test(tests, a_waiter_is_not_admitted_when_everything_goes);
     tcase_add_test(tests, the_hold_off_outlasts_any_lease_and_ends_by_itself);
 }

@@ -11,7 +11,7 @@ enum { PORT_MAX = 65535 };
 /* False if there is no memory. */
 static bool decode(const char *first, const char *after, char **part)
 {
-    if (first == after)
+    if (!first || first == after)
         return true;
     *part = strndup(first, (size_t)(after - first));
     if (*part)

@@ -58,9 +58,9 @@ static void set_due(struct zkl_fallback *fallback, struct zkl_watch *watch, int6
 {
     watch->due_ns = due_ns;
     if (due_ns != ZKL_NEVER && !watch->prev) {
-        DL_APPEND(fallback->eager, watch);
+        DL_APPEND(fallback->eager, watch); /* NOLINT(*NullDereference): misreads utlist */
     } else if (due_ns == ZKL_NEVER && watch->prev) {
-        DL_DELETE(fallback->eager, watch);
+        DL_DELETE(fallback->eager, watch); /* NOLINT(*NullDereference) */
         watch->prev = NULL;
     }
 }

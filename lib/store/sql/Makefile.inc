@@ -12,7 +12,10 @@ lib_store_sql_libsql_la_LIBADD = lib/store/fallback/libfallback.la
 
 if WITH_POSTGRESQL
 pkglib_LTLIBRARIES += lib/store/postgresql.la
-lib_store_postgresql_la_SOURCES = lib/store/sql/postgresql.c
+lib_store_postgresql_la_SOURCES = \
+	lib/store/sql/postgresql.c \
+	lib/store/sql/postgresql_address.c \
+	lib/store/sql/postgresql_address.h
 lib_store_postgresql_la_CFLAGS = $(AM_CFLAGS) $(POSTGRESQL_CFLAGS)
 lib_store_postgresql_la_LDFLAGS = $(STORE_LINK_FLAGS)
 lib_store_postgresql_la_LIBADD = lib/store/sql/libsql.la $(POSTGRESQL_LIBS)

@@ -17,12 +17,17 @@ static enum zkl_link_result connect_link(struct zkl_link *link)
 static enum zkl_link_result run(struct zkl_link *link, struct zkl_request *const *requests,
                                 size_t count)
 {
-    return sql_run(sql_of(link), requests, count);
+    return sql_after(sql_of(link), sql_run(sql_of(link), requests, count));
+}
+
+static bool start(struct zkl_link *link, struct zkl_request *const *requests, size_t count)
+{
+    return sql_start(sql_of(link), requests, count);
 }
 
 static enum zkl_link_result check(struct zkl_link *link, struct zkl_watched *entries, size_t count)
 {
-    return sql_check(sql_of(link), entries, count);
+    return sql_after(sql_of(link), sql_check(sql_of(link), entries, count));
 }
 
 static enum zkl_link_result receive(struct zkl_link *link)
@@ -53,6 +58,7 @@ zklock_status sql_open(struct sql *sql, const struct zkl_store_config *config,
 {
     static const struct zkl_driver driver = {.connect = connect_link,
                                              .run = run,
+                                             .start = start,
                                              .check = check,
                                              .receive = receive,
                                              .end = end,

@@ -16,7 +16,7 @@
 #include "util/containers.h"
 #include "util/units.h"
 
-enum { ER_MYSQL_NEEDS_TLS = 3159, ER_MYSQL_ACCOUNT_LOCKED = 3118 };
+enum { ER_MYSQL_NEEDS_TLS = 3159, ER_MYSQL_ACCOUNT_LOCKED = 3118, SHORT_SCRIPT = 4096 };
 
 struct client {
     struct sql sql;
@@ -109,13 +109,15 @@ static void take_step(struct client *client, MYSQL_RES *rows)
     }
 }
 
-/* Sends text, and passes each answer to take: its rows, or NULL if it is not of that kind. */
-static enum zkl_link_result query(struct client *client, const char *text,
-                                  void (*take)(struct client *, MYSQL_RES *))
+/* Passes each answer to the query that was sent to take: its rows, or NULL if not of that kind. */
+static enum zkl_link_result read_answers(struct client *client,
+                                         void (*take)(struct client *, MYSQL_RES *))
 {
     MYSQL *connection = client->connection;
-    int error = 0;
-    CALL(client, mysql_real_query, &error, connection, text, strlen(text));
+    my_bool unread = true;
+    if (!client->given_up)
+        CALL(client, mysql_read_query_result, &unread, connection);
+    int error = unread != 0;
     while (!error) {
         MYSQL_RES *rows = NULL;
         if (mysql_field_count(connection)) {
@@ -132,33 +134,57 @@ static enum zkl_link_result query(struct client *client, const char *text,
     return fail(client);
 }
 
+static bool send_text(struct client *client, const char *text)
+{
+    int error = 0;
+    CALL(client, mysql_send_query, &error, client->connection, text, strlen(text));
+    return !error;
+}
+
 static void write_value(const struct sql_value *value, FILE *out)
 {
     sql_write_literal(value, "X'", "'", out);
 }
 
-static enum zkl_link_result execute(struct sql *sql)
+static void write_script(void *data, FILE *out)
 {
-    ZKL_AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return sql_no_memory(sql);
+    const struct sql *sql = data;
     for (size_t i = 0; i < sql->count; i++) {
-        if (i && sql->steps[i - 1].statement != SQL_SCHEMA) /* which has its own semicolon */
+        if (i)
             fputc(';', out);
         sql_write(sql, &sql->steps[i], out, write_value);
     }
-    if (!sql_close_stream(out) || !text)
+}
+
+/* An idle socket has room for a short script. If it has not, the connection is given up. */
+static bool send_script(struct sql *sql)
+{
+    struct client *client = client_of(sql);
+    ZKL_AUTO_FREE char *text = sql_capture(write_script, sql);
+    if (!text || strlen(text) > SHORT_SCRIPT)
+        return false;
+    sql->sent = client->given_up = true;
+    if (send_text(client, text))
+        client->given_up = false;
+    else
+        zkl_link_broken(&sql->link, "MySQL: %s", mysql_error(client->connection));
+    return !client->given_up;
+}
+
+static enum zkl_link_result execute(struct sql *sql)
+{
+    struct client *client = client_of(sql);
+    ZKL_AUTO_FREE char *text = sql->sent ? NULL : sql_capture(write_script, sql);
+    if (!sql->sent && !text)
         return sql_no_memory(sql);
-    return query(client_of(sql), text, take_step);
+    return sql->sent || send_text(client, text) ? read_answers(client, take_step) : fail(client);
 }
 
 static bool configure(MYSQL *connection, const struct mysql_address *address)
 {
     const size_t stack_size = 256 * 1024; /* name resolution and TLS run on it */
     const unsigned no = 0, protocol = address->tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
-    const my_bool tls = address->tls != MYSQL_TLS_OFF, verify = address->tls == MYSQL_TLS_VERIFIED;
+    const bool tls = address->tls != MYSQL_TLS_OFF, verify = address->tls == MYSQL_TLS_VERIFIED;
     if (tls)
         mysql_ssl_set(connection, address->key, address->cert, address->ca, NULL, NULL);
     return mysql_options(connection, MYSQL_OPT_NONBLOCK, &stack_size) == 0 &&
@@ -219,7 +245,12 @@ static enum zkl_link_result connect_server(struct sql *sql)
              " innodb_lock_wait_timeout = 5, lock_wait_timeout = 5, wait_timeout = %d;"
              "SELECT CONNECTION_ID() + 0",
              sql->link.lease_ms / 1000 + 1);
-    return result == ZKL_LINK_OK ? query(client, text, take_id) : result;
+    if (result != ZKL_LINK_OK)
+        return result;
+    /* TLS could raise SIGPIPE on a submitter's thread. */
+    if (client->address.tls == MYSQL_TLS_OFF)
+        sql->link.replies = mysql_get_socket(client->connection);
+    return send_text(client, text) ? read_answers(client, take_id) : fail(client);
 }
 
 static void disconnect(struct sql *sql)
@@ -290,6 +321,7 @@ static const struct sql_dialect dialect = {
             [SQL_PUT_FIRST] = "INSERT IGNORE " SQL_INSERT_VALUE,
         },
     .connect = connect_server,
+    .send = send_script,
     .execute = execute,
     .disconnect = disconnect,
     .free = free_client,

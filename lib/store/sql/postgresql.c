@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "store/sql/postgresql_address.h"
 #include "store/sql/sql.h"
 #include "util/cleanup.h"
 #include "util/containers.h"
@@ -16,8 +17,7 @@ enum { BYTEA_OID = 17 };
 
 struct postgresql {
     struct sql sql;
-    char *url, *user, *password;
-    bool several_hosts;
+    struct postgresql_address address;
     PGconn *connection;
     bool prepared[SQL_STATEMENTS];
 };
@@ -34,13 +34,6 @@ struct postgresql {
 static struct postgresql *postgresql_of(struct sql *sql)
 {
     return ZKL_CONTAINER_OF(sql, struct postgresql, sql);
-}
-
-static const char *option(const PQconninfoOption *options, const char *keyword)
-{
-    while (options->keyword && strcmp(options->keyword, keyword) != 0)
-        options++;
-    return options->val ? options->val : "";
 }
 
 /* Sorts an error by its SQLSTATE, and keeps the first line of its text. */
@@ -170,22 +163,21 @@ static enum zkl_link_result take_step(struct postgresql *pg, PGresult *answer)
     return take_rows(&pg->sql, answer, sql_answered_step(&pg->sql));
 }
 
-static enum zkl_link_result execute(struct sql *sql)
+static void write_script(void *data, FILE *out)
 {
-    ZKL_AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return sql_no_memory(sql);
+    struct sql *sql = data;
     for (size_t i = 0; i < sql->count; i++) {
         if (sql->pooled && (i == 0 || sql->steps[i - 1].statement == SQL_COMMIT))
             fputs(POOLED_SETTINGS, out);
         write_step(postgresql_of(sql), &sql->steps[i], out);
         fputc(';', out);
     }
-    if (!sql_close_stream(out) || !text)
-        return sql_no_memory(sql);
-    return query(postgresql_of(sql), text, take_step);
+}
+
+static enum zkl_link_result execute(struct sql *sql)
+{
+    ZKL_AUTO_FREE char *text = sql_capture(write_script, sql);
+    return text ? query(postgresql_of(sql), text, take_step) : sql_no_memory(sql);
 }
 
 /* A notification is the rank of the entry that left, a space, and its name. */
@@ -235,7 +227,7 @@ static enum zkl_link_result insist_on_tls(struct postgresql *pg)
     PQconninfoOption *options = PQconninfo(pg->connection);
     if (!options)
         return sql_no_memory(&pg->sql);
-    const char *mode = option(options, "sslmode");
+    const char *mode = postgresql_option(options, "sslmode");
     bool demanded = strcmp(mode, "require") == 0 || strncmp(mode, "verify", 6) == 0;
     PQconninfoFree(options);
     if (!demanded || PQsslInUse(pg->connection) || PQgssEncInUse(pg->connection))
@@ -258,11 +250,11 @@ static enum zkl_link_result dial(struct postgresql *pg)
                                 "password",
                                 NULL};
     const char *const values[] = {"zklock",
-                                  pg->several_hosts ? "read-write" : NULL,
-                                  pg->several_hosts ? patience_ms : NULL,
-                                  pg->url,
-                                  pg->user,
-                                  pg->password,
+                                  pg->address.several_hosts ? "read-write" : NULL,
+                                  pg->address.several_hosts ? patience_ms : NULL,
+                                  pg->address.url,
+                                  pg->address.user,
+                                  pg->address.password,
                                   NULL};
     PGconn *connection = pg->connection = PQconnectStartParams(keys, values, true);
     if (!connection)
@@ -314,9 +306,7 @@ static void disconnect(struct sql *sql)
 static void free_postgresql(struct sql *sql)
 {
     struct postgresql *pg = postgresql_of(sql);
-    free(pg->url);
-    free(pg->user);
-    free(pg->password);
+    postgresql_address_free(&pg->address);
     free(pg);
 }
 
@@ -380,47 +370,6 @@ static const struct sql_dialect dialect = {
 };
 /* NOLINTEND(bugprone-suspicious-missing-comma) */
 
-/* libpq quotes what it cannot parse, and takes a password with '/' or '@' for other parts, which
- * it would quote later. */
-static zklock_status check_url(struct postgresql *pg, char message[ZKL_MESSAGE_SIZE])
-{
-    static const char unknown[] = "invalid URI query parameter";
-    static const char remedy[] = "any of @/?%& in a password must be percent-encoded";
-    const char *rest = strchr(pg->url, ':');
-    if (!rest || strncmp(rest, "://", 3) != 0)
-        return zkl_invalid(message, "a PostgreSQL URL is postgresql://user@host/database");
-    char *error = NULL;
-    PQconninfoOption *options = PQconninfoParse(pg->url, &error);
-    zklock_status status = ZKLOCK_OK;
-    if (options) {
-        const char *host = option(options, "host"), *port = option(options, "port");
-        const char *after_host = rest + 3 + strcspn(rest + 3, "/");
-        pg->several_hosts = strchr(host, ',') || strchr(option(options, "hostaddr"), ',');
-        if (port[strspn(port, "0123456789,")] || (*host && strchr(host + 1, '@')) ||
-            after_host[strcspn(after_host, "@?")] == '@')
-            status = zkl_invalid(message, "the URL has a bad port or a stray '@': %s", remedy);
-    } else if (!error) {
-        status = zkl_no_memory(message);
-    } else if (strncmp(error, unknown, strlen(unknown)) == 0) {
-        status = zkl_invalid(message, "%.*s", (int)strcspn(error, "\n"), error);
-    } else {
-        status = zkl_invalid(message, "the URL is malformed (%.*s); %s",
-                             (int)strcspn(error, ":\"\n"), error, remedy);
-    }
-    PQconninfoFree(options);
-    PQfreemem(error);
-    return status;
-}
-
-/* libpq would take a slash after the database for part of its name. */
-static char *without_trailing_slash(const char *url)
-{
-    int end = (int)strcspn(url, "?");
-    bool slash = end > 1 && url[end - 1] == '/' && url[end - 2] != '/';
-    char *copy = NULL;
-    return asprintf(&copy, "%.*s%s", end - slash, url, url + end) < 0 ? NULL : copy;
-}
-
 static zklock_status open_store(const struct zkl_store_config *config, struct zkl_host *host,
                                 struct zkl_store **store, char message[ZKL_MESSAGE_SIZE])
 {
@@ -428,11 +377,7 @@ static zklock_status open_store(const struct zkl_store_config *config, struct zk
     if (!pg)
         return zkl_no_memory(message);
     pg->sql.dialect = &dialect;
-    pg->url = without_trailing_slash(config->url);
-    pg->user = strdup(config->user ? config->user : "");
-    pg->password = strdup(config->password ? config->password : "");
-    zklock_status status =
-        pg->url && pg->user && pg->password ? check_url(pg, message) : zkl_no_memory(message);
+    zklock_status status = postgresql_address_parse(config, &pg->address, message);
     if (status == ZKLOCK_OK)
         return sql_open(&pg->sql, config, host, store, message);
     free_postgresql(&pg->sql);

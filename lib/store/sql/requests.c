@@ -15,12 +15,6 @@ enum {
     AHEAD_MAX = 32,               /* a poll need not know of more */
 };
 
-struct job {
-    const struct zkl_request *request;
-    const struct sql_step *step;
-    const struct sql_step *drawn; /* an append's rank */
-};
-
 static bool writes(const struct zkl_request *request)
 {
     return request->op == ZKL_APPEND || request->op == ZKL_REMOVE || request->op == ZKL_PUT;
@@ -39,7 +33,7 @@ static int64_t rank_of(const char *key)
     return *end ? 0 : rank;
 }
 
-static void add_job(struct sql *sql, struct job *job, char last_name[ZKLOCK_NAME_MAX])
+static void add_job(struct sql *sql, struct sql_job *job)
 {
     const struct zkl_request *request = job->request;
     struct sql_value name = sql_string(request->name);
@@ -67,7 +61,7 @@ static void add_job(struct sql *sql, struct job *job, char last_name[ZKLOCK_NAME
         job->step = SQL_ADD(sql, SQL_INSPECT, name);
         break;
     case ZKL_NAMES:
-        job->step = SQL_ADD(sql, SQL_NAMES, name, sql_last_name(last_name, request->name));
+        job->step = SQL_ADD(sql, SQL_NAMES, name, sql_last_name(sql->last_name, request->name));
         break;
     case ZKL_LIST:
     case ZKL_SETTLE:
@@ -110,7 +104,7 @@ static enum zkl_link_result reply_items(struct sql *sql, const struct sql_step *
     return ZKL_LINK_OK;
 }
 
-static enum zkl_link_result reply_job(struct sql *sql, const struct job *job)
+static enum zkl_link_result reply_job(struct sql *sql, const struct sql_job *job)
 {
     const struct zkl_request *request = job->request;
     struct zkl_reply reply = {.outcome = ZKL_DONE, .data = ""};
@@ -135,19 +129,19 @@ static enum zkl_link_result reply_job(struct sql *sql, const struct job *job)
 /* Every client locks names in this order, so none deadlock. One name's writes keep their order. */
 static int by_name(const void *a, const void *b)
 {
-    const struct job *first = *(struct job *const *)a, *second = *(struct job *const *)b;
+    const struct sql_job *first = *(struct sql_job *const *)a,
+                         *second = *(struct sql_job *const *)b;
     int order = strcmp(first->request->name, second->request->name);
     return order ? order : (first > second) - (first < second);
 }
 
-static enum zkl_link_result run_script(struct sql *sql, struct zkl_request *const *requests,
-                                       size_t count)
+static void plan_script(struct sql *sql, struct zkl_request *const *requests, size_t count)
 {
-    char last_name[ZKLOCK_NAME_MAX];
-    struct job jobs[ZKL_BATCH_MAX], *writers[ZKL_BATCH_MAX];
+    struct sql_job *jobs = sql->jobs, *writers[ZKL_BATCH_MAX];
+    sql->count = 0;
     size_t writing = 0;
     for (size_t i = 0; i < count; i++) {
-        jobs[i] = (struct job){.request = requests[i]};
+        jobs[i] = (struct sql_job){.request = requests[i]};
         if (writes(requests[i]))
             writers[writing++] = &jobs[i];
     }
@@ -157,16 +151,22 @@ static enum zkl_link_result run_script(struct sql *sql, struct zkl_request *cons
     if (transaction)
         sql_add_plain(sql, SQL_BEGIN);
     for (size_t i = 0; i < writing; i++)
-        add_job(sql, writers[i], last_name);
+        add_job(sql, writers[i]);
     if (transaction)
         sql_add_plain(sql, SQL_COMMIT);
     for (size_t i = 0; i < count; i++)
         if (!writes(requests[i]))
-            add_job(sql, &jobs[i], last_name);
+            add_job(sql, &jobs[i]);
+}
 
+static enum zkl_link_result run_script(struct sql *sql, struct zkl_request *const *requests,
+                                       size_t count)
+{
+    if (!sql->sent)
+        plan_script(sql, requests, count);
     enum zkl_link_result result = sql_execute(sql);
     for (size_t i = 0; i < count && result == ZKL_LINK_OK; i++)
-        result = reply_job(sql, &jobs[i]);
+        result = reply_job(sql, &sql->jobs[i]);
     return result;
 }
 
@@ -186,6 +186,23 @@ static bool joins(const struct sql *sql, struct zkl_request *const *requests, si
             return false;
     }
     return size <= SCRIPT_DATA_MAX;
+}
+
+/* Counts the requests that make up the next script: none if the first is not of that kind. */
+static size_t count_script(const struct sql *sql, struct zkl_request *const *requests, size_t count)
+{
+    size_t taken = 0;
+    while (taken < count && joins(sql, requests, taken))
+        taken++;
+    return taken;
+}
+
+bool sql_start(struct sql *sql, struct zkl_request *const *requests, size_t count)
+{
+    size_t taken = sql->pooled ? 0 : count_script(sql, requests, count);
+    if (taken)
+        plan_script(sql, requests, taken);
+    return taken && sql->dialect->send(sql);
 }
 
 static enum zkl_link_result run_sync(struct sql *sql)
@@ -218,18 +235,13 @@ enum zkl_link_result sql_run(struct sql *sql, struct zkl_request *const *request
 {
     enum zkl_link_result result = ZKL_LINK_OK;
     while (count && result == ZKL_LINK_OK) {
-        size_t taken = 1;
-        if (requests[0]->op == ZKL_SYNC) {
-            result = run_sync(sql);
-        } else if (on_value(requests[0]) && sql->values_in_doubt) {
-            result = run_doubtful(sql, requests);
-        } else {
-            while (taken < count && joins(sql, requests, taken))
-                taken++;
+        size_t taken = count_script(sql, requests, count);
+        if (taken)
             result = run_script(sql, requests, taken);
-        }
-        requests += taken;
-        count -= taken;
+        else
+            result = requests[0]->op == ZKL_SYNC ? run_sync(sql) : run_doubtful(sql, requests);
+        requests += taken ? taken : 1;
+        count -= taken ? taken : 1;
     }
     return result == ZKL_LINK_OK ? sql_sweep(sql) : result;
 }

@@ -108,10 +108,25 @@ int64_t sql_next_number(struct sql_cursor *cursor)
     return strtoll(sql_next_bytes(cursor, NULL), NULL, 10);
 }
 
-bool sql_close_stream(FILE *stream)
+/* Tells whether a stream in memory holds all that was written. */
+static bool close_stream(FILE *stream)
 {
     bool failed = ferror(stream);
     return fclose(stream) == 0 && !failed;
+}
+
+char *sql_capture(void (*write)(void *data, FILE *out), void *data)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    write(data, out);
+    if (close_stream(out))
+        return text;
+    free(text);
+    return NULL;
 }
 
 enum zkl_link_result sql_no_memory(struct sql *sql)
@@ -128,7 +143,7 @@ static enum zkl_link_result collect(struct sql *sql)
     if (!sql->sink)
         return sql_no_memory(sql);
     enum zkl_link_result result = sql->dialect->execute(sql);
-    bool complete = sql_close_stream(sql->sink) && results;
+    bool complete = close_stream(sql->sink) && results;
     free(sql->results); /* only now, since the script's values may have pointed into them */
     sql->results = results;
     return complete ? result : sql_no_memory(sql);
@@ -140,6 +155,7 @@ enum zkl_link_result sql_execute(struct sql *sql)
     struct sql_step *guard = sql->pooled && *sql->server ? sql_add_plain(sql, SQL_SERVER) : NULL;
     enum zkl_link_result result = collect(sql);
     sql->count = 0;
+    sql->sent = false;
     if (result != ZKL_LINK_OK || !guard)
         return result;
     struct sql_cursor cells = sql_cells(sql, guard);

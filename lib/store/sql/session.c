@@ -85,6 +85,7 @@ static enum zkl_link_result find_meta(struct sql *sql, struct meta *meta)
 {
     enum zkl_link_result result = sql->missing ? ZKL_LINK_OK : read_meta(sql, meta);
     if (sql->missing) {
+        sql->dropped = sql->dropped || sql->acquainted;
         sql->missing = false;
         result = create_tables(sql);
         if (result == ZKL_LINK_OK)
@@ -116,11 +117,11 @@ static enum zkl_link_result adopt(struct sql *sql, struct meta *meta, bool lost)
 
 /* Unused tables are a first use, unless we or a client that is still connected used their
  * predecessors. The witness is sought first: one who came later would have adopted them. */
-static enum zkl_link_result take_over(struct sql *sql, struct meta *meta, bool dropped)
+static enum zkl_link_result take_over(struct sql *sql, struct meta *meta)
 {
     struct sql_step *witness = sql_add_plain(sql, SQL_WITNESS);
     enum zkl_link_result result = read_meta(sql, meta);
-    if (result != ZKL_LINK_OK || (!dropped && strcmp(meta->server, sql->server) == 0))
+    if (result != ZKL_LINK_OK || (!sql->dropped && strcmp(meta->server, sql->server) == 0))
         return result;
     bool unused = strcmp(meta->server, NO_SERVER) == 0 && !sql->acquainted && !witness->rows;
     return adopt(sql, meta, !unused);
@@ -128,14 +129,24 @@ static enum zkl_link_result take_over(struct sql *sql, struct meta *meta, bool d
 
 static enum zkl_link_result prepare_tables(struct sql *sql, struct meta *meta)
 {
-    bool dropped = sql->missing && sql->acquainted;
     enum zkl_link_result result = find_meta(sql, meta);
-    if (result == ZKL_LINK_OK && (dropped || strcmp(meta->server, sql->server) != 0))
-        result = take_over(sql, meta, dropped);
-    if (result != ZKL_LINK_OK || !sql->link.init)
+    if (result == ZKL_LINK_OK && (sql->dropped || strcmp(meta->server, sql->server) != 0))
+        result = take_over(sql, meta);
+    if (result == ZKL_LINK_OK)
+        sql->dropped = false;
+    return result;
+}
+
+/* The hold-off is recorded before we hang up, since our mark goes with the connection. */
+enum zkl_link_result sql_after(struct sql *sql, enum zkl_link_result result)
+{
+    if (result != ZKL_LINK_BROKEN || !sql->missing)
         return result;
-    sql_add_plain(sql, SQL_META_INIT);
-    return read_meta(sql, meta);
+    struct meta meta;
+    sql_add_plain(sql, SQL_ROLLBACK);
+    if (sql_execute(sql) == ZKL_LINK_OK)
+        prepare_tables(sql, &meta);
+    return zkl_link_broken(&sql->link, "a zklock table has been dropped");
 }
 
 /* Opens or renews the session, and looks again at all that may change under a connection. */
@@ -180,6 +191,10 @@ enum zkl_link_result sql_connect(struct sql *sql)
         result = vet_server(sql);
     if (result == ZKL_LINK_OK)
         result = prepare_tables(sql, &meta);
+    if (result == ZKL_LINK_OK && link->init) {
+        sql_add_plain(sql, SQL_META_INIT);
+        result = read_meta(sql, &meta);
+    }
     if (result != ZKL_LINK_OK)
         return result;
 

@@ -30,6 +30,13 @@ struct sql_step {
     size_t offset; /* of its first cell among the script's results */
 };
 
+/* A request's part of a script. */
+struct sql_job {
+    const struct zkl_request *request;
+    const struct sql_step *step;
+    const struct sql_step *drawn; /* an append's rank */
+};
+
 /* The first member of a dialect's state. */
 struct sql {
     struct zkl_link link;
@@ -39,6 +46,9 @@ struct sql {
 
     struct sql_step steps[SQL_STEPS_MAX];
     size_t count;
+    struct sql_job jobs[ZKL_BATCH_MAX];
+    char last_name[ZKLOCK_NAME_MAX]; /* a value of the script's one ZKL_NAMES */
+    bool sent;          /* send has taken the script, and execute is to see it through */
     size_t answering;   /* the step that the next answer is for, */
     const char *answer; /* and where that statement starts in its text; NULL for the first */
     FILE *sink;         /* where results go during execute */
@@ -48,6 +58,7 @@ struct sql {
     int64_t session;
     char server[SQL_SERVER_SIZE]; /* who answered at connect; empty until then */
     bool acquainted;              /* we have had a session in these tables */
+    bool dropped;                 /* one of them has gone since, and no hold-off says so yet */
     bool values_in_doubt;
     int64_t grants_from_us; /* as stored when we connected */
     int64_t reaped_ns;
@@ -63,6 +74,8 @@ struct sql_dialect {
     const char *statements[SQL_STATEMENTS];
 
     enum zkl_link_result (*connect)(struct sql *sql);
+    /* Only with link.replies: begins execute without waiting, and tells whether all is sent. */
+    bool (*send)(struct sql *sql);
     /* Runs the steps in order and stops at an error. Each read sees all that is committed. */
     enum zkl_link_result (*execute)(struct sql *sql);
     enum zkl_link_result (*receive)(struct sql *sql); /* see struct zkl_driver */
@@ -95,8 +108,8 @@ struct sql_step *sql_answered_step(struct sql *sql);
 void sql_put_row(struct sql *sql, struct sql_step *step);
 void sql_put_cell(struct sql *sql, const void *bytes, size_t size);
 
-/* Closes a stream in memory, and tells whether it holds all that was written. */
-bool sql_close_stream(FILE *stream);
+/* Gives what write writes, to be freed, or NULL if there is no memory. */
+char *sql_capture(void (*write)(void *data, FILE *out), void *data);
 
 enum zkl_link_result sql_no_memory(struct sql *sql);
 
@@ -139,6 +152,8 @@ int64_t sql_next_number(struct sql_cursor *cursor);
 /* session.c */
 enum zkl_link_result sql_connect(struct sql *sql);
 enum zkl_link_result sql_renew(struct sql *sql);
+/* Passes on the result of a run or a check, after seeing to any table that it found missing. */
+enum zkl_link_result sql_after(struct sql *sql, enum zkl_link_result result);
 void sql_end(struct sql *sql);
 
 /* upkeep.c */
@@ -149,6 +164,7 @@ enum zkl_link_result sql_sweep(struct sql *sql);
 struct sql_value sql_last_name(char name[ZKLOCK_NAME_MAX], const char *prefix);
 
 /* requests.c */
+bool sql_start(struct sql *sql, struct zkl_request *const *requests, size_t count);
 enum zkl_link_result sql_run(struct sql *sql, struct zkl_request *const *requests, size_t count);
 enum zkl_link_result sql_check(struct sql *sql, struct zkl_watched *entries, size_t count);
 

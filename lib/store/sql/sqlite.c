@@ -1,5 +1,7 @@
 /* The SQLite dialect: a file in WAL mode, shared by the processes of one host. */
-#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <pthread.h>
 #include <sqlite3.h>
@@ -23,6 +25,7 @@ struct client {
     char *uri;
     sqlite3 *file; /* opened by the next script if NULL */
     sqlite3_stmt *prepared[SQL_STATEMENTS];
+    int directory; /* carries our mark, or is -1 */
     int64_t patient_until_ns;
     int checkpoint_at;          /* frames in the log */
     struct client *prev, *next; /* among the open ones */
@@ -132,6 +135,25 @@ static void read_clock(sqlite3_context *context, int count, sqlite3_value **argu
     sqlite3_result_int64(context, (now.tv_sec * ZKL_SECOND + now.tv_nsec) / 1000);
 }
 
+/* A mark that outlasts the file's removal: a shared lock on one byte of its directory, chosen by
+ * the file's name. zklock_mark(1) leaves ours, and zklock_mark(0) tells whether there is another's.
+ */
+static void mark(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct client *client = sqlite3_user_data(context);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", sqlite3_db_filename(client->file, "main"));
+    unsigned hash = 0;
+    HASH_VALUE(path, strlen(path), hash);
+    if (client->directory < 0)
+        client->directory = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    bool leave = sqlite3_value_int(arguments[0]);
+    struct flock lock = {.l_type = leave ? F_RDLCK : F_WRLCK, .l_start = hash / 2, .l_len = 1};
+    bool done = fcntl(client->directory, leave ? F_OFD_SETLK : F_OFD_GETLK, &lock) == 0;
+    sqlite3_result_int(context, done && lock.l_type != F_UNLCK);
+}
+
 static bool on_network(const char *path)
 {
     static const unsigned long kinds[] = {NFS_SUPER_MAGIC,  SMB_SUPER_MAGIC,   CIFS_SUPER_MAGIC,
@@ -165,9 +187,10 @@ static enum zkl_link_result open_file(struct client *client)
     client->checkpoint_at = CHECKPOINT_FRAMES;
     sqlite3_busy_handler(client->file, on_busy, client);
     sqlite3_wal_hook(client->file, on_commit, client);
-    error = sqlite3_create_function(client->file, "zklock_now", 0, SQLITE_UTF8, NULL, read_clock,
-                                    NULL, NULL);
-    if (error)
+    if (sqlite3_create_function(client->file, "zklock_now", 0, SQLITE_UTF8, NULL, read_clock, NULL,
+                                NULL) ||
+        sqlite3_create_function(client->file, "zklock_mark", 1, SQLITE_UTF8, client, mark, NULL,
+                                NULL))
         return fail(client);
     /* The switch to WAL does not wait for others by itself. */
     int tries = 0;
@@ -178,14 +201,16 @@ static enum zkl_link_result open_file(struct client *client)
     return error ? fail(client) : ZKL_LINK_OK;
 }
 
+static void write_current(void *data, FILE *out)
+{
+    const struct sql *sql = data;
+    sql_write(sql, &sql->steps[sql->answering], out, NULL);
+}
+
 static enum zkl_link_result prepare(struct client *client, const struct sql_step *step)
 {
-    ZKL_AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (out)
-        sql_write(&client->sql, step, out, NULL);
-    if (!out || !sql_close_stream(out) || !text)
+    ZKL_AUTO_FREE char *text = sql_capture(write_current, &client->sql);
+    if (!text)
         return sql_no_memory(&client->sql);
     int error = sqlite3_prepare_v3(client->file, text, -1, SQLITE_PREPARE_PERSISTENT,
                                    &client->prepared[step->statement], NULL);
@@ -237,8 +262,8 @@ static enum zkl_link_result run_script(struct client *client)
 {
     struct sql *sql = &client->sql;
     enum zkl_link_result result = client->file ? ZKL_LINK_OK : open_file(client);
-    for (size_t i = 0; i < sql->count && result == ZKL_LINK_OK; i++)
-        result = run_step(client, &sql->steps[i]);
+    for (; sql->answering < sql->count && result == ZKL_LINK_OK; sql->answering++)
+        result = run_step(client, &sql->steps[sql->answering]);
     int moved = 0;
     if (result == ZKL_LINK_OK)
         sqlite3_file_control(client->file, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
@@ -270,8 +295,14 @@ static void disconnect(struct sql *sql)
 
 static void free_client(struct sql *sql)
 {
-    free(client_of(sql)->uri);
-    free(client_of(sql));
+    struct client *client = client_of(sql);
+    if (client->directory >= 0) {
+        /* Closing is not enough, if a child has a copy. */
+        fcntl(client->directory, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+        close(client->directory);
+    }
+    free(client->uri);
+    free(client);
 }
 
 #define SCHEMA SQL_SCHEMA_IN("BEGIN IMMEDIATE", "BLOB", " WITHOUT ROWID")
@@ -283,12 +314,13 @@ static const struct sql_dialect dialect = {
         {
             [SQL_SCHEMA] = SCHEMA,
             [SQL_SERVER] = "SELECT 'sqlite'",
-            [SQL_HAZARDS] = "SELECT 'SQLite cannot use WAL mode on this file: name another'"
-                            " FROM pragma_journal_mode WHERE journal_mode <> 'wal'",
-            [SQL_ATTEND] = "",
-            [SQL_WITNESS] = "",
+            [SQL_HAZARDS] = ("SELECT 'SQLite cannot use WAL mode on this file: name another'"
+                             " FROM pragma_journal_mode WHERE journal_mode <> 'wal'"),
+            [SQL_ATTEND] = "SELECT zklock_mark(1)",
+            [SQL_WITNESS] = "SELECT 1 WHERE zklock_mark(0)",
             [SQL_DRAW] = SQL_UPSERT_NAME("max"),
             [SQL_BEGIN] = "BEGIN IMMEDIATE",
+            [SQL_ROLLBACK] = "", /* a failed script closes the file */
         },
     .connect = connect_file,
     .execute = execute,
@@ -297,24 +329,16 @@ static const struct sql_dialect dialect = {
 };
 
 /* A relative path is fixed now, since the process may change its directory. */
-static char *make_uri(const char *path)
+static void write_uri(void *data, FILE *out)
 {
+    const char *path = data;
     ZKL_AUTO_FREE char *directory = *path == '/' ? NULL : getcwd(NULL, 0);
-    char *uri = NULL;
-    size_t size = 0;
-    FILE *out = *path == '/' || directory ? open_memstream(&uri, &size) : NULL;
-    if (!out)
-        return NULL;
     fputs("file:", out);
     for (const char *c = directory; c && *c; c++)
         fprintf(out, strchr("%?#", *c) ? "%%%02X" : "%c", *c);
     while (path[0] == '/' && path[1] == '/')
         path++;
     fprintf(out, "%s%s", directory ? "/" : "", path);
-    if (sql_close_stream(out))
-        return uri;
-    free(uri);
-    return NULL;
 }
 
 static zklock_status check_path(const struct zkl_store_config *config, const char *path,
@@ -343,9 +367,7 @@ static zklock_status open_store(const struct zkl_store_config *config, struct zk
     zklock_status status = check_path(config, path, message);
     if (status != ZKLOCK_OK)
         return status;
-    char *uri = make_uri(path);
-    if (!uri && errno != ENOMEM)
-        return zkl_invalid(message, "the path is relative, and the current directory unknown: %m");
+    char *uri = sql_capture(write_uri, (void *)path);
     struct client *client = uri ? calloc(1, sizeof *client) : NULL;
     if (!client) {
         free(uri);
@@ -353,6 +375,7 @@ static zklock_status open_store(const struct zkl_store_config *config, struct zk
     }
     client->sql.dialect = &dialect;
     client->uri = uri;
+    client->directory = -1;
     return sql_open(&client->sql, config, host, store, message);
 }
 

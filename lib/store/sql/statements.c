@@ -8,6 +8,7 @@
 const char *const sql_statements[SQL_STATEMENTS] = {
     [SQL_BEGIN] = "BEGIN",
     [SQL_COMMIT] = "COMMIT",
+    [SQL_ROLLBACK] = "ROLLBACK",
 
     /* Every later format must keep these columns, so that this release can refuse it. */
     [SQL_META] = "SELECT format, server, grants_from_us, values_in_doubt, rank_floor, $t"

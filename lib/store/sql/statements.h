@@ -18,6 +18,7 @@ enum sql_statement {
     /* statements.c has these. */
     SQL_BEGIN,
     SQL_COMMIT,
+    SQL_ROLLBACK,
     SQL_META,
     SQL_META_RESTORE,
     SQL_META_LOCK,
