@@ -131,8 +131,9 @@ ZKLOCK_API void zklock_shutdown(zklock_client *client);
 
 /* Turns held claims LOST, cancels waits, ends the session and frees the client. Waits up to
  * timeout_ms for the store to confirm, else TIMEOUT or UNAVAILABLE; with 0 it is OK at once. The
- * work goes on regardless, until it has been stuck for a lease. Claims stay valid until released.
- * Calls that race with it or follow it give CANCELLED. NULL is allowed. */
+ * work goes on regardless, until it has been stuck for a lease. Claims stay valid until released,
+ * and the log callback is not called after the return. Calls that race with it or follow it give
+ * CANCELLED. NULL is allowed. */
 ZKLOCK_API zklock_status zklock_close(zklock_client *client, int timeout_ms);
 
 /* == Locks == */
@@ -184,7 +185,8 @@ ZKLOCK_API int64_t zklock_token(const zklock_claim *claim);
 ZKLOCK_API zklock_status zklock_descriptor(zklock_client *client, int *fd);
 
 /* Runs, on this thread, the on_change callbacks that are due for claims made with `dispatched`.
- * It never waits. One thread at a time may dispatch: a second gets BUSY. */
+ * It never waits. One thread at a time may dispatch: a second gets BUSY. Nothing is dispatched
+ * after zklock_close(), so release those claims yourself then. */
 ZKLOCK_API zklock_status zklock_dispatch(zklock_client *client);
 
 /* == Scoped use == */
@@ -260,7 +262,8 @@ ZKLOCK_API zklock_status zklock_value_get(zklock_claim *claim, void *buffer, siz
 
 /* Writes the value through a held exclusive claim. LOST if the claim is not held, or has been
  * superseded. A write whose reply is lost is settled before the call returns. UNKNOWN means that
- * the time or the hold ran out first; after any other failure nothing was written. */
+ * the time ran out first, or that a later holder has written meanwhile; after any other failure
+ * nothing was written. */
 ZKLOCK_API zklock_status zklock_value_set(zklock_claim *claim, const void *value, size_t size,
                                           int timeout_ms);
 
@@ -280,7 +283,8 @@ ZKLOCK_API zklock_status zklock_value_peek(zklock_client *client, const char *na
 /* == Stock ==
  *
  * A count that is never oversold and never negative. It is the name's value, in decimal, and each
- * change takes the name's lock. A name without a value has a stock of 0. left may be NULL. */
+ * change takes the name's lock. A name without a value has a stock of 0. left may be NULL. A change
+ * that gets the lock with less than 250 ms of its timeout left still has that long to write. */
 
 /* Sets the stock to count, which is 0 or more. */
 ZKLOCK_API zklock_status zklock_stock_set(zklock_client *client, const char *name, int64_t count,
@@ -300,9 +304,9 @@ ZKLOCK_API zklock_status zklock_stock_give(zklock_client *client, const char *na
                                            int timeout_ms, int64_t *left);
 
 /* Takes count items, runs work, and gives the items back if it returns anything but 0. The lock is
- * not held while work runs, and the take and the giving back each have timeout_ms. *result, which
- * may be NULL, is what work returned, or 0 if it did not run. So a failure with a *result other
- * than 0 is a failure to give back. */
+ * not held while work runs. The take has timeout_ms, and the giving back as long, or a lease if
+ * that is longer. *result, which may be NULL, is what work returned, or 0 if it did not run. So a
+ * failure with a *result other than 0 is a failure to give back, as after zklock_shutdown(). */
 ZKLOCK_API zklock_status zklock_stock_spend(zklock_client *client, const char *name, int64_t count,
                                             int timeout_ms, int (*work)(void *data), void *data,
                                             int *result);

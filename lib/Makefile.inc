@@ -66,6 +66,7 @@ lib_libwhole_la_SOURCES = \
 	lib/store/zookeeper/jobs.c \
 	lib/store/zookeeper/list.c \
 	lib/store/zookeeper/names.c \
+	lib/store/zookeeper/observed.c \
 	lib/store/zookeeper/path.c \
 	lib/store/zookeeper/path.h \
 	lib/store/zookeeper/session.c \

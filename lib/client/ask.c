@@ -116,13 +116,16 @@ zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *reque
 {
     struct attempt attempt = {
         .use = use, .data = data, .status = ZKLOCK_PENDING, .message = "out of memory"};
+    const struct zkl_core *core = zkl_main_core(client);
     bool was_refused = false;
     zkl_flush(client);
     while (attempt.status == ZKLOCK_PENDING) {
+        if (request->op == ZKL_INSPECT && core->shut_down && !core->connected)
+            return zkl_fail(ZKLOCK_CANCELLED, "the client has been shut down");
         /* Preparing the store may be the very remedy for having no connection, or for a refusal. */
-        bool insist = request->op == ZKL_INIT && !zkl_main_core(client)->connected &&
-                      !was_refused && !client->close_by && client->now < deadline;
-        was_refused = zkl_main_core(client)->refusal != ZKLOCK_OK;
+        bool insist = request->op == ZKL_INIT && !core->connected && !was_refused &&
+                      !client->close_by && client->now < deadline;
+        was_refused = core->refusal != ZKLOCK_OK;
         const char *why = NULL;
         zklock_status status = insist ? ZKLOCK_OK : zkl_await_store(client, deadline, &why);
         if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)

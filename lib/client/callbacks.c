@@ -96,7 +96,7 @@ void zkl_post_log(struct zkl_client *client, zklock_log_level level, const char 
                   const char *text)
 {
     if (!client->log || level > client->log_level || !client->has_callback_thread ||
-        client->store_closed || client->log_line_count == LOG_LINES_MAX)
+        client->store_closed || client->log_ended || client->log_line_count == LOG_LINES_MAX)
         return;
     struct zkl_log_line *line = malloc(sizeof *line);
     if (!line)
@@ -113,12 +113,24 @@ static void log_first(struct zkl_client *client)
     struct zkl_log_line *line = client->log_lines;
     DL_DELETE(client->log_lines, line);
     client->log_line_count--;
-    zkl_leave(client);
-    if (line->text)
+    if (line->text && !client->log_ended) {
+        client->logging = true;
+        zkl_leave(client);
         client->log(line->level, line->text, client->log_data);
+        zkl_enter(client);
+        client->logging = false;
+    }
+    if (client->log_ended)
+        pthread_cond_broadcast(&client->news);
     free(line->text);
     free(line);
-    zkl_enter(client);
+}
+
+void zkl_log_end(struct zkl_client *client)
+{
+    client->log_ended = true;
+    while (client->logging && !zkl_is_callback_thread(client))
+        zkl_sleep(client, &client->news, ZKL_NEVER);
 }
 
 static void *run_callbacks(void *context)

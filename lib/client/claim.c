@@ -218,32 +218,37 @@ zklock_status zklock_request(zklock_client *client, const char *name, const zklo
     return make_claim(client, name, options, timeout_ms, false, claim);
 }
 
-static zklock_status check_claim_call(const zklock_claim *claim, int timeout_ms)
+void zkl_claim_enter(zklock_claim *claim)
 {
-    zklock_status status = zkl_claim_check(claim);
-    return status == ZKLOCK_OK ? zkl_check_timeout(timeout_ms) : status;
+    atomic_fetch_add(&claim->client->references, 1);
+    zkl_enter(claim->client);
+    claim->users++;
+    zkl_flush(claim->client);
+}
+
+/* The claim may be freed the moment that this thread lets go of the mutex. */
+void zkl_claim_leave(zklock_claim *claim)
+{
+    ZKL_CALL struct zkl_client *client = claim->client;
+    if (--claim->users == 0 && claim->depth == 0)
+        pthread_cond_broadcast(&claim->changed);
+    zkl_leave(client);
 }
 
 zklock_status zklock_wait(zklock_claim *claim, int timeout_ms)
 {
-    zklock_status status = check_claim_call(claim, timeout_ms);
+    zklock_status status = zkl_claim_check(claim, timeout_ms);
     if (status != ZKLOCK_OK)
         return status;
-    /* The claim may be released and freed the moment that this thread lets go of the mutex. */
-    ZKL_CALL struct zkl_client *client = claim->client;
-    atomic_fetch_add(&client->references, 1);
-    zkl_enter(client);
-    zkl_flush(client);
-    int64_t deadline = zkl_deadline(client, timeout_ms);
-    claim->sleepers++;
-    while (claim->core.status == ZKLOCK_PENDING && zkl_sleep(client, &claim->changed, deadline))
+    zkl_claim_enter(claim);
+    int64_t deadline = zkl_deadline(claim->client, timeout_ms);
+    while (claim->core.status == ZKLOCK_PENDING &&
+           zkl_sleep(claim->client, &claim->changed, deadline))
         continue;
-    if (--claim->sleepers == 0 && claim->depth == 0)
-        pthread_cond_broadcast(&claim->changed);
     status = claim->core.status;
     if (status != ZKLOCK_OK && status != ZKLOCK_PENDING)
         zkl_fail(status, "%s", claim->core.why);
-    zkl_leave(client);
+    zkl_claim_leave(claim);
     return status;
 }
 
@@ -251,11 +256,9 @@ void zklock_cancel(zklock_claim *claim)
 {
     if (!claim || zkl_client_is_inherited(claim->client))
         return;
-    ZKL_CALL struct zkl_client *client = claim->client;
-    atomic_fetch_add(&client->references, 1);
-    zkl_enter(client);
+    zkl_claim_enter(claim);
     zkl_claim_cancel(claim->home, &claim->core, ZKLOCK_CANCELLED, "the wait was cancelled");
-    zkl_leave(client);
+    zkl_claim_leave(claim);
 }
 
 static zklock_status await_removal(zklock_claim *claim, int timeout_ms)
@@ -264,7 +267,10 @@ static zklock_status await_removal(zklock_claim *claim, int timeout_ms)
     int64_t deadline = zkl_deadline(client, timeout_ms);
     while (claim->core.removal == ZKLOCK_PENDING && zkl_sleep(client, &claim->changed, deadline))
         continue;
-    if (claim->core.removal == ZKLOCK_OK || timeout_ms == 0)
+    if (claim->core.removal == ZKLOCK_LOST && claim->core.token)
+        return zkl_fail(ZKLOCK_LOST,
+                        "the lock had been lost: its entry was no longer in the queue");
+    if (claim->core.removal == ZKLOCK_OK || claim->core.removal == ZKLOCK_LOST || timeout_ms == 0)
         return ZKLOCK_OK;
     if (claim->core.removal != ZKLOCK_PENDING)
         return zkl_fail(claim->core.removal, "the store refused to remove the entry, which blocks "
@@ -283,13 +289,16 @@ static zklock_status release_last(zklock_claim *claim, int timeout_ms)
         claim->core.status = ZKLOCK_CANCELLED;
         claim->core.why = "the claim was released";
     }
-    pthread_cond_broadcast(&claim->changed);
+    if (claim->users > 0) {
+        pthread_cond_broadcast(&claim->changed);
+        pthread_cond_broadcast(&client->news);
+    }
     zkl_flush(client);
 
     /* Whoever has lost a lock to an outage should hear so now, not when the outage ends. */
     bool futile = claim->core.status == ZKLOCK_LOST && !claim->home->connected;
     zklock_status status = await_removal(claim, futile ? 0 : timeout_ms);
-    while (claim->sleepers > 0 || zkl_is_being_told(claim))
+    while (claim->users > 0 || zkl_is_being_told(claim))
         zkl_sleep(client, &claim->changed, ZKL_NEVER);
     return status;
 }
@@ -299,7 +308,7 @@ zklock_status zklock_release(zklock_claim *claim, int timeout_ms)
     if (!claim)
         return ZKLOCK_OK;
     if (zkl_client_is_inherited(claim->client))
-        return zkl_claim_check(claim);
+        return zkl_claim_check(claim, 0);
     struct zkl_client *client = claim->client;
     zkl_enter(client);
     bool last = --claim->depth == 0;

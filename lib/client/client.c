@@ -100,6 +100,7 @@ static zklock_status close_client(struct zkl_client *client, int timeout_ms)
     const bool *done = zkl_is_callback_thread(client) ? &client->store_closed : &client->finished;
     while (!*done && zkl_sleep(client, &client->news, deadline))
         continue;
+    zkl_log_end(client);
     bool finished = client->finished;
     zklock_status status = ZKLOCK_OK;
     if (timeout_ms != 0 && client->entries_left > 0)

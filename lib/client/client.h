@@ -6,6 +6,7 @@
 #define ZKL_CLIENT_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 
 #include "core/core.h"
@@ -25,6 +26,7 @@ struct zkl_mailbox {
 /* A thread in zklock_watch(). */
 struct zkl_observer {
     const char *name;
+    bool notified; /* the store will tell of a change, so there is no need to poll */
     bool changed;
     struct zkl_observer *prev, *next;
 };
@@ -69,6 +71,8 @@ struct zkl_client {
     struct zkl_mailbox callbacks;
     struct zkl_log_line *log_lines;
     size_t log_line_count;
+    bool logging;   /* the log callback is running */
+    bool log_ended; /* and never will again */
     pthread_cond_t mail;
     pthread_t callback_thread;
     bool has_callback_thread;
@@ -87,8 +91,8 @@ struct zklock_claim {
 
     /* Under the client's mutex. */
     pthread_cond_t changed;
-    int depth;    /* acquires less releases */
-    int sleepers; /* threads in zklock_wait() */
+    int depth; /* acquires less releases */
+    int users; /* calls that may sleep, and that a release must wait for */
     bool reentrant;
     bool dispatched;
     bool muted; /* on_change is not told */
@@ -103,8 +107,12 @@ zklock_status zkl_client_register(struct zkl_client *client);
 zklock_status zkl_client_find(zklock_client *handle, struct zkl_client **client);
 zklock_status zkl_client_unregister(zklock_client *handle, struct zkl_client **client);
 bool zkl_client_is_inherited(const struct zkl_client *client);
-/* FORKED or INVALID unless this process may use the claim. */
-zklock_status zkl_claim_check(const zklock_claim *claim);
+/* FORKED or INVALID unless this process may use the claim, with that timeout. */
+zklock_status zkl_claim_check(const zklock_claim *claim, int timeout_ms);
+
+/* claim.c: these stand for zkl_enter() and zkl_leave() in a call that a release may race with. */
+void zkl_claim_enter(zklock_claim *claim);
+void zkl_claim_leave(zklock_claim *claim);
 
 /* client.c */
 void zkl_client_unref(struct zkl_client *client);
@@ -141,6 +149,8 @@ bool zkl_sleep(struct zkl_client *client, pthread_cond_t *condition, int64_t dea
 int64_t zkl_deadline(const struct zkl_client *client, int timeout_ms);
 /* The same, but 0 means as long as the store may take to answer. */
 int64_t zkl_answer_deadline(const struct zkl_client *client, int timeout_ms);
+/* For threads that are about to be started. Returns the mask to restore. */
+sigset_t zkl_block_signals(void);
 /* Starts a thread with every signal blocked. */
 bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client);
 
@@ -150,6 +160,8 @@ bool zkl_is_callback_thread(const struct zkl_client *client);
 void zkl_post(zklock_claim *claim, zklock_status status);
 void zkl_post_log(struct zkl_client *client, zklock_log_level level, const char *name,
                   const char *text);
+/* Drops the lines that are left, and waits for a log callback on another thread. */
+void zkl_log_end(struct zkl_client *client);
 /* Nothing more is posted for the claim, and nothing that was posted runs. */
 void zkl_mute(zklock_claim *claim);
 bool zkl_is_being_told(const zklock_claim *claim);

@@ -95,12 +95,18 @@ int64_t zkl_answer_deadline(const struct zkl_client *client, int timeout_ms)
                            : zkl_deadline(client, timeout_ms);
 }
 
-bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client)
+sigset_t zkl_block_signals(void)
 {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+bool zkl_thread_start(pthread_t *thread, void *(*run)(void *), struct zkl_client *client)
+{
+    sigset_t before = zkl_block_signals();
     int error = pthread_create(thread, NULL, run, client);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error == 0;

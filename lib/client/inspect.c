@@ -9,7 +9,7 @@
 #include "util/name.h"
 #include "util/text.h"
 
-/* How often zklock_watch() looks at a store that cannot tell it of changes. */
+/* How often zklock_watch() looks at a store that will not tell it of changes. */
 #define POLL (200 * ZKL_MS)
 
 void zklock_free(void *result)
@@ -97,6 +97,7 @@ zklock_status zklock_list(zklock_client *client, const char *prefix, int timeout
 
 struct inspection {
     const struct zkl_client *client;
+    struct zkl_observer *observer; /* or NULL */
     zklock_queue *queue;
 };
 
@@ -144,14 +145,17 @@ static zklock_status take_queue(const struct zkl_reply *reply, void *data)
     }
     *queue = (zklock_queue){.count = reply->count, .entries = pointers};
     inspection->queue = queue;
+    if (inspection->observer)
+        inspection->observer->notified = reply->observing;
     return ZKLOCK_OK;
 }
 
-static zklock_status inspect(struct zkl_client *client, const char *name, bool observe,
-                             int64_t deadline, zklock_queue **queue)
+static zklock_status inspect(struct zkl_client *client, const char *name,
+                             struct zkl_observer *observer, int64_t deadline, zklock_queue **queue)
 {
-    struct inspection inspection = {.client = client};
-    const struct zkl_request request = {.op = ZKL_INSPECT, .name = name, .observe = observe};
+    struct inspection inspection = {.client = client, .observer = observer};
+    const struct zkl_request request = {
+        .op = ZKL_INSPECT, .name = name, .observe = observer != NULL};
     zklock_status status = zkl_ask(client, &request, deadline, take_queue, &inspection);
     *queue = inspection.queue;
     return status;
@@ -169,7 +173,7 @@ static zklock_status await_change(struct zkl_client *client, struct zkl_observer
                                   int64_t deadline)
 {
     const struct zkl_core *core = zkl_main_core(client);
-    int64_t next_look = client->type->notifies ? ZKL_NEVER : core->now + POLL;
+    int64_t next_look = observer->notified ? ZKL_NEVER : core->now + POLL;
     while (!observer->changed && !core->shut_down &&
            zkl_sleep(client, &client->news, zkl_earlier(deadline, next_look)))
         continue;
@@ -177,7 +181,7 @@ static zklock_status await_change(struct zkl_client *client, struct zkl_observer
     if (core->shut_down)
         return zkl_fail(ZKLOCK_CANCELLED, "the client has been shut down");
     if (core->now < deadline)
-        return core->connected || core->refusal != ZKLOCK_OK ? ZKLOCK_OK : ZKLOCK_PENDING;
+        return ZKLOCK_OK;
     const char *why = NULL;
     zklock_status status = zkl_core_lateness(core, &why);
     return zkl_fail_on(status, observer->name, why);
@@ -190,19 +194,14 @@ static zklock_status watch(struct zkl_client *client, const char *name, const zk
     int64_t deadline = zkl_deadline(client, timeout_ms);
     int64_t answer_deadline = zkl_answer_deadline(client, timeout_ms);
     bool observe = known && timeout_ms != 0;
-    /* It waits for the connection where a shutdown can end the wait. */
-    const struct zkl_core *core = zkl_main_core(client);
-    bool must_wait = observe && !core->connected && core->refusal == ZKLOCK_OK;
-    zklock_status status = must_wait ? ZKLOCK_PENDING : ZKLOCK_OK;
+    zklock_status status = ZKLOCK_OK;
     DL_APPEND(client->observers, &observer);
-    while (status == ZKLOCK_OK || status == ZKLOCK_PENDING) {
-        if (status == ZKLOCK_OK) {
-            status = inspect(client, name, observe, answer_deadline, queue);
-            if (!*queue || !known || !same_entries(*queue, known))
-                break;
-            free(*queue);
-            *queue = NULL;
-        }
+    while (status == ZKLOCK_OK) {
+        status = inspect(client, name, observe ? &observer : NULL, answer_deadline, queue);
+        if (!*queue || !known || !same_entries(*queue, known))
+            break;
+        free(*queue);
+        *queue = NULL;
         status = await_change(client, &observer, deadline);
     }
     DL_DELETE(client->observers, &observer);
@@ -238,7 +237,7 @@ static zklock_status evict(struct zkl_client *client, const char *name, const ch
                            int64_t deadline)
 {
     ZKL_AUTO_FREE zklock_queue *queue = NULL;
-    zklock_status status = inspect(client, name, false, deadline, &queue);
+    zklock_status status = inspect(client, name, NULL, deadline, &queue);
     if (!queue)
         return status;
     bool found = false;

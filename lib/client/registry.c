@@ -40,11 +40,11 @@ static zklock_status fail_forked(void)
     return zkl_fail(ZKLOCK_FORKED, "the client belongs to the parent process: open one after fork");
 }
 
-zklock_status zkl_claim_check(const zklock_claim *claim)
+zklock_status zkl_claim_check(const zklock_claim *claim, int timeout_ms)
 {
     if (!claim)
         return zkl_fail_null("claim");
-    return zkl_client_is_inherited(claim->client) ? fail_forked() : ZKLOCK_OK;
+    return zkl_client_is_inherited(claim->client) ? fail_forked() : zkl_check_timeout(timeout_ms);
 }
 
 zklock_status zkl_client_register(struct zkl_client *client)

@@ -28,10 +28,7 @@ zklock_status zkl_session_open(struct zkl_client *client, struct zkl_core **core
     if (!session)
         return zkl_fail_no_memory();
     char *message = session->core.outage;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = zkl_block_signals();
     zklock_status status =
         client->type->open(&client->config, &session->host, &session->core.store, message);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -87,9 +87,7 @@ static zklock_status copy_out(const struct zkl_value *value, void *buffer, size_
 static zklock_status run(struct edit *edit, int timeout_ms, void *buffer, size_t *size)
 {
     zklock_claim *claim = edit->claim;
-    zklock_status status = zkl_claim_check(claim);
-    if (status == ZKLOCK_OK)
-        status = zkl_check_timeout(timeout_ms);
+    zklock_status status = zkl_claim_check(claim, timeout_ms);
     if (status != ZKLOCK_OK)
         return status;
     if (claim->core.kind != ZKL_KIND_EXCLUSIVE)
@@ -98,8 +96,7 @@ static zklock_status run(struct edit *edit, int timeout_ms, void *buffer, size_t
 
     struct zkl_client *client = claim->client;
     struct zkl_update *update = &edit->update;
-    zkl_enter(client);
-    zkl_flush(client);
+    zkl_claim_enter(claim);
     edit->deadline = zkl_answer_deadline(client, timeout_ms);
     zkl_update_start(claim->home, update, &claim->core, !edit->change);
     if (update->step != ZKL_UPDATE_DONE)
@@ -118,7 +115,7 @@ static zklock_status run(struct edit *edit, int timeout_ms, void *buffer, size_t
     else if (size)
         status = copy_out(update->current, buffer, size);
     zkl_update_finish(update);
-    zkl_leave(client);
+    zkl_claim_leave(claim);
     return status;
 }
 

@@ -283,6 +283,7 @@ static void removed(struct zkl_core *core, struct zkl_call *call, const struct z
         /* It may be gone, so the next number would no longer prove that nobody came between. */
         if (entry->slot.prev)
             zkl_line_remove(queue, &entry->slot);
+        entry->removal_repeated = true;
         doom(core, entry);
     } else if (reply->outcome == ZKL_REFUSED) {
         core->hooks->log(core, ZKLOCK_LOG_WARNING, queue->name, reply->message);
@@ -290,7 +291,8 @@ static void removed(struct zkl_core *core, struct zkl_call *call, const struct z
         core->must_search = true;
         discard(core, entry, reply->status);
     } else {
-        discard(core, entry, ZKLOCK_OK);
+        bool evicted = reply->outcome == ZKL_ABSENT && !entry->removal_repeated;
+        discard(core, entry, evicted ? ZKLOCK_LOST : ZKLOCK_OK);
     }
 }
 

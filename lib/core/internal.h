@@ -47,6 +47,7 @@ struct zkl_entry {
     struct zkl_address address;
     enum zkl_entry_state state;
     bool is_try;
+    bool removal_repeated;
     int64_t rank;
     int64_t placed_at;
     uint64_t lists_before; /* queue->lists when it was placed or fell into doubt */

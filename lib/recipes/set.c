@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "recipes/budget.h"
-#include "util/cleanup.h"
 #include "util/error.h"
 #include "util/name.h"
 
@@ -81,6 +80,8 @@ static zklock_status acquire_parts(zklock_client *client, zklock_set *set,
     struct zkl_budget budget = zkl_budget_start(timeout_ms);
     for (size_t i = 0; i < set->count; i++) {
         struct part *part = &set->parts[i];
+        if (i > 0 && timeout_ms > 0 && zkl_budget_is_spent(budget))
+            return zkl_fail_on(ZKLOCK_TIMEOUT, part->name, "the time ran out");
         zklock_status status =
             zklock_acquire(client, part->name, options, zkl_budget_left(budget), &part->claim);
         if (status != ZKLOCK_OK)
@@ -122,11 +123,12 @@ zklock_status zklock_acquire_all(zklock_client *client, const char *const *names
         return ZKLOCK_OK;
 
     *set = NULL;
-    ZKL_AUTO_FREE char *cause = status == ZKLOCK_OK ? NULL : strdup(zklock_last_error());
-    zklock_release_all(made, 0);
     if (status == ZKLOCK_OK)
-        return zkl_fail(ZKLOCK_LOST, "one lock of the set was lost while waiting for another");
-    return zkl_fail(status, "%s", cause ? cause : zklock_status_name(status));
+        status = zkl_fail(ZKLOCK_LOST, "one lock of the set was lost while waiting for another");
+    void *cause = zkl_error_save();
+    zklock_release_all(made, 0);
+    zkl_error_restore(cause);
+    return status;
 }
 
 bool zklock_set_is_held(const zklock_set *set)

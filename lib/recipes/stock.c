@@ -10,6 +10,10 @@
 
 enum { DIGITS_MAX = 19 };
 
+/* In a crowd, the next to be granted is the nearest to its timeout. With no time left for their
+ * writes, most takes would end UNKNOWN on a healthy store. */
+enum { LEAST_TIME_TO_WRITE_MS = 250 };
+
 enum operation { SET, TAKE, GIVE };
 
 struct change {
@@ -87,9 +91,14 @@ static zklock_status change_stock(zklock_client *client, const char *name, struc
         status = zklock_acquire(client, name, NULL, zkl_budget_left(budget), &claim);
         if (status != ZKLOCK_OK)
             return status;
-        status = zklock_value_update(claim, apply, &change, zkl_budget_left(budget));
+        int time_ms = zkl_budget_left(budget);
+        if (time_ms > 0 && time_ms < LEAST_TIME_TO_WRITE_MS)
+            time_ms = LEAST_TIME_TO_WRITE_MS;
+        status = zklock_value_update(claim, apply, &change, time_ms);
         lost = status == ZKLOCK_LOST && !zklock_is_held(claim);
+        void *cause = zkl_error_save();
         zklock_release(claim, 0);
+        zkl_error_restore(cause);
     } while (lost);
     if (left && (status == ZKLOCK_OK || status == ZKLOCK_SOLD_OUT))
         *left = change.left;
@@ -145,6 +154,10 @@ zklock_status zklock_stock_spend(zklock_client *client, const char *name, int64_
     *result = work(data);
     if (*result == 0)
         return ZKLOCK_OK;
-    /* A try would lose the items just because the lock was busy for a moment. */
-    return zklock_stock_give(client, name, count, timeout_ms ? timeout_ms : ZKLOCK_FOREVER, NULL);
+    /* A short timeout would lose the items just because the lock was busy for a moment. */
+    zklock_stats stats = ZKLOCK_STATS_INIT;
+    zklock_get_stats(client, &stats);
+    if (timeout_ms != ZKLOCK_FOREVER && timeout_ms < stats.lease_ms)
+        timeout_ms = stats.lease_ms;
+    return zklock_stock_give(client, name, count, timeout_ms, NULL);
 }

@@ -1,7 +1,7 @@
 /* What a store does for the core: it keeps queues and values, and decides nothing about who holds.
  *
- * One mutex, the host's, guards the core and everything here. The host calls submit, watch and
- * reconnect with it held, so they never block. A store's own threads take it with enter and leave
+ * One mutex, the host's, guards the core and everything here. The host makes every call but close
+ * with it held, so they never block. A store's own threads take it with enter and leave
  * around each call to the host. Names arrive normalised, and are compared byte for byte. */
 #ifndef ZKL_STORE_H
 #define ZKL_STORE_H
@@ -48,8 +48,8 @@ enum zkl_op {
      * ZKL_SESSION_ID_LENGTH. An append in doubt that it does not show will never happen, unless the
      * client reconnects once more. */
     ZKL_SETTLE,
-    /* An up-to-date list with every field. With `observe`, a store that `notifies` sends
-     * ZKL_CHANGED after the queue next changes. */
+    /* An up-to-date list with every field. With `observe` the store may reply `observing`, and
+     * then sends ZKL_CHANGED after the queue next changes. */
     ZKL_INSPECT,
     /* Removes key from name's queue, whoever owns it. ZKL_ABSENT if it is not there. */
     ZKL_REMOVE,
@@ -106,6 +106,7 @@ struct zkl_reply {
     const void *data;
     size_t size;
     int64_t version;
+    bool observing;
 };
 
 enum zkl_event_type {
@@ -157,11 +158,10 @@ struct zkl_store {
 struct zkl_store_type {
     int abi;
     bool renews;        /* see ZKL_SYNC */
-    bool notifies;      /* see ZKL_INSPECT */
     size_t capacity;    /* see weigh */
     const char *schema; /* SQL for zklock_schema(), or NULL */
 
-    /* Checks the configuration and starts connecting in the background. Called without the mutex
+    /* Checks the configuration and starts connecting in the background. Called with the mutex
      * and with all signals blocked, which new threads inherit. The message says why it failed, or
      * may say what to tell a caller who gives up before the store has reported anything. */
     zklock_status (*open)(const struct zkl_store_config *config, struct zkl_host *host,

@@ -54,18 +54,27 @@ const char *zklock_status_name(zklock_status status)
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "not a status";
 }
 
+void *zkl_error_save(void)
+{
+    void *message = pthread_getspecific(last_error);
+    pthread_setspecific(last_error, NULL);
+    return message;
+}
+
+void zkl_error_restore(void *message)
+{
+    forget(zkl_error_save());
+    if (pthread_setspecific(last_error, message) != 0)
+        forget(message);
+}
+
 zklock_status zkl_fail(zklock_status status, const char *format, ...)
 {
-    char *message = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&message, format, arguments);
+    char *message = zkl_vformat(format, arguments);
     va_end(arguments);
-    void *before = pthread_getspecific(last_error);
-    if (pthread_setspecific(last_error, length < 0 ? no_memory : message) == 0)
-        forget(before);
-    else if (length >= 0)
-        free(message);
+    zkl_error_restore(message ? message : (char *)no_memory);
     return status;
 }
 

@@ -11,6 +11,10 @@ zklock_status zkl_fail_on(zklock_status status, const char *name, const char *wh
 zklock_status zkl_fail_no_memory(void);
 zklock_status zkl_fail_null(const char *argument);
 
+/* Keep a failure's message through the calls that clean up after it. */
+void *zkl_error_save(void);
+void zkl_error_restore(void *message);
+
 /* Normalises the name too. */
 zklock_status zkl_check_name(const char **name);
 zklock_status zkl_check_timeout(int timeout_ms);

@@ -95,12 +95,17 @@ const char *zkl_quote(char *out, const char *text)
     return out;
 }
 
-char *zkl_format(const char *format, ...)
+char *zkl_vformat(const char *format, va_list arguments)
 {
     char *text = NULL;
+    return vasprintf(&text, format, arguments) < 0 ? NULL : text;
+}
+
+char *zkl_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = zkl_vformat(format, arguments);
     va_end(arguments);
-    return length < 0 ? NULL : text;
+    return text;
 }

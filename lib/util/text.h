@@ -2,6 +2,7 @@
 #ifndef ZKL_TEXT_H
 #define ZKL_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -32,5 +33,6 @@ const char *zkl_quote(char *out, const char *text);
 
 /* asprintf(), with NULL for failure. */
 __attribute__((format(printf, 1, 2))) char *zkl_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *zkl_vformat(const char *format, va_list arguments);
 
 #endif

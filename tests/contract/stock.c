@@ -123,6 +123,21 @@ START_TEST(a_failure_to_give_back_is_reported)
     ck_assert_int_eq(stock_left(), status == ZKLOCK_OK ? 3 : 1);
 }
 
+START_TEST(a_take_that_is_granted_at_its_last_moment_still_has_time_to_write)
+{
+    if (!store_has_link())
+        return;
+    assert_ok(zklock_stock_set(a, name, 5, PATIENCE_MS));
+    open_remote(0);
+    zklock_claim *claim = hold(remote, name, OPTIONS(.reentrant = true));
+    proxy_cut(proxy);
+    int64_t start = now_ms();
+    assert_status(zklock_stock_take(remote, name, 1, 1, NULL), ZKLOCK_TIMEOUT);
+    ck_assert_int_ge(now_ms() - start, 250);
+    proxy_heal(proxy);
+    release(claim);
+}
+
 TCase *stock_tests(void)
 {
     TCase *tests = contract_case("stock");
@@ -132,5 +147,6 @@ TCase *stock_tests(void)
     tcase_add_test(tests, a_take_waits_for_a_restock_but_a_read_does_not);
     tcase_add_test(tests, spending_gives_back_what_failed_work_took);
     tcase_add_test(tests, a_failure_to_give_back_is_reported);
+    tcase_add_test(tests, a_take_that_is_granted_at_its_last_moment_still_has_time_to_write);
     return tests;
 }

@@ -171,6 +171,27 @@ START_TEST(the_store_refuses_a_write_that_was_delayed_past_the_next_read)
     release(successor);
 }
 
+static void *write_until_lost(void *claim)
+{
+    assert_status(zklock_value_set(claim, "x", 1, PATIENCE_MS), ZKLOCK_LOST);
+    return NULL;
+}
+
+START_TEST(a_release_waits_for_a_value_call_on_another_thread)
+{
+    if (!store_has_link())
+        return;
+    open_remote(0);
+    zklock_claim *claim = hold(remote, name, NULL);
+    proxy_cut(proxy);
+    uint64_t requests = client_stats(remote).requests;
+    pthread_t writer = thread_start(write_until_lost, claim);
+    assert_eventually(client_stats(remote).requests > requests);
+    assert_ok(zklock_release(claim, 0));
+    pthread_join(writer, NULL);
+    proxy_heal(proxy);
+}
+
 TCase *values_tests(void)
 {
     TCase *tests = contract_case("values");
@@ -182,5 +203,6 @@ TCase *values_tests(void)
     tcase_add_loop_test(tests, a_holder_superseded_in_mid_write_writes_nothing, 0, 2);
     if (store_has_link())
         tcase_add_test(tests, the_store_refuses_a_write_that_was_delayed_past_the_next_read);
+    tcase_add_test(tests, a_release_waits_for_a_value_call_on_another_thread);
     return tests;
 }

@@ -199,6 +199,40 @@ static void start_with_worn_counter(void)
     server_start(server);
 }
 
+START_TEST(a_release_that_finds_its_node_gone_reports_the_loss)
+{
+    zklock_claim *holder = hold(a, "brief", NULL);
+    ck_assert_int_eq(zoo_delete(zk, only_child("/zklock/brief"), -1), ZOK);
+    assert_status(zklock_release(holder, PATIENCE_MS), ZKLOCK_LOST);
+}
+
+START_TEST(observing_unused_names_leaves_a_bounded_number_of_watches)
+{
+    enum { NAMES = 300 };
+    const zklock_queue empty = {0};
+    zklock_queue *seen = NULL;
+    char name[ZKLOCK_NAME_MAX];
+    long before = metric("zk_watch_count");
+    for (int i = 0; i < NAMES; i++) {
+        snprintf(name, sizeof name, "%01000d", i);
+        assert_status(zklock_watch(a, name, &empty, 1, &seen), ZKLOCK_TIMEOUT);
+    }
+    release(hold(a, "after", NULL));
+    ck_assert_int_lt(metric("zk_watch_count") - before, NAMES / 2);
+
+    /* Beyond the budget an observer still hears. */
+    zklock_claim *brief = hold(b, name, OPTIONS(.max_hold_ms = 1000));
+    assert_ok(zklock_inspect(a, name, PATIENCE_MS, &seen));
+    if (seen->count > 0) {
+        zklock_queue *next = NULL;
+        assert_ok(zklock_watch(a, name, seen, PATIENCE_MS, &next));
+        ck_assert_uint_eq(next->count, 0);
+        zklock_free(next);
+    }
+    zklock_free(seen);
+    assert_status(zklock_release(brief, PATIENCE_MS), ZKLOCK_LOST);
+}
+
 Suite *test_suite(void)
 {
     start_with_worn_counter();
@@ -213,5 +247,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, an_exhausted_counter_breaks_neither_the_order_nor_the_name);
     tcase_add_test(tests, the_parents_of_names_used_once_go_away);
     tcase_add_test(tests, an_acquire_may_race_with_the_removal_of_its_parents);
+    tcase_add_test(tests, a_release_that_finds_its_node_gone_reports_the_loss);
+    tcase_add_test(tests, observing_unused_names_leaves_a_bounded_number_of_watches);
     return suite;
 }

@@ -1,6 +1,8 @@
 /* A session's ups and downs on one server: late starts, lost replies, restarts and expiry. */
 #include <zookeeper/proto.h>
 
+#include <time.h>
+
 #include "zookeeper/operator.h"
 
 static struct proxy *proxy;
@@ -180,6 +182,70 @@ START_TEST(addresses_work_as_people_type_them)
     release(claim);
 }
 
+static int64_t cpu_time_ms(void)
+{
+    return clock() * 1000 / CLOCKS_PER_SEC;
+}
+
+START_TEST(two_servers_that_are_down_are_not_tried_in_a_busy_loop)
+{
+    struct server *down[] = {server_new(SERVER_ZOOKEEPER), server_new(SERVER_ZOOKEEPER)};
+    int64_t before = cpu_time_ms();
+    zklock_client *client =
+        client_begin(textf("127.0.0.1:%d,127.0.0.1:%d", down[0]->port, down[1]->port), 0);
+    assert_status(zklock_ready(client, 1000), ZKLOCK_UNAVAILABLE);
+    ck_assert_int_lt(cpu_time_ms() - before, 200);
+    client_close(client);
+    server_free(down[0]);
+    server_free(down[1]);
+}
+
+static void *await_leader(void *client)
+{
+    zklock_queue *leader = NULL;
+    assert_status(zklock_leader(client, "throne", NULL, ZKLOCK_FOREVER, &leader), ZKLOCK_CANCELLED);
+    return NULL;
+}
+
+START_TEST(shutdown_ends_an_observers_wait_for_the_server)
+{
+    struct server *down = server_new(SERVER_ZOOKEEPER);
+    zklock_client *client = client_begin(down->url, 0);
+    pthread_t observer = thread_start(await_leader, client);
+    assert_status(zklock_ready(client, 50), ZKLOCK_UNAVAILABLE);
+    zklock_shutdown(client);
+    pthread_join(observer, NULL);
+    client_close(client);
+    server_free(down);
+}
+
+static atomic_int log_calls;
+static atomic_bool logging;
+
+static void log_slowly(zklock_log_level level, const char *text, void *data)
+{
+    logging = true;
+    log_calls++;
+    sleep_ms(20);
+    logging = false;
+}
+
+START_TEST(the_log_callback_is_over_when_close_returns)
+{
+    zklock_client *client = NULL;
+    zklock_claim *claims[20];
+    assert_ok(zklock_open(server->url, CONFIG(.log = log_slowly, .log_level = ZKLOCK_LOG_DEBUG),
+                          &client));
+    for (int i = 0; i < COUNT(claims); i++)
+        claims[i] = hold(client, textf("logged/%d", i), NULL);
+    assert_eventually(log_calls > 0);
+    assert_ok(zklock_close(client, 0));
+    int calls = log_calls;
+    assert_throughout(100, !logging && log_calls == calls);
+    for (int i = 0; i < COUNT(claims); i++)
+        assert_status(zklock_release(claims[i], PATIENCE_MS), ZKLOCK_LOST);
+}
+
 Suite *test_suite(void)
 {
     server = server_started(SERVER_ZOOKEEPER);
@@ -193,5 +259,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_client_opened_before_its_server_connects_later);
     tcase_add_test(tests, the_lease_is_the_one_that_the_server_grants);
     tcase_add_test(tests, addresses_work_as_people_type_them);
+    tcase_add_test(tests, two_servers_that_are_down_are_not_tried_in_a_busy_loop);
+    tcase_add_test(tests, shutdown_ends_an_observers_wait_for_the_server);
+    tcase_add_test(tests, the_log_callback_is_over_when_close_returns);
     return suite;
 }

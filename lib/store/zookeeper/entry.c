@@ -11,6 +11,12 @@ static void answered(struct zk_job *job)
     zk_job_finish(job, job->result == ZNONODE ? ZKL_ABSENT : ZKL_DONE);
 }
 
+static void removed(struct zk_job *job)
+{
+    zk_watch_removed(job->store, job->request->name, job->request->key);
+    answered(job);
+}
+
 static void ignore_result(int rc, const void *data)
 {
     (void)rc;
@@ -23,9 +29,8 @@ void zk_start_remove(struct zk_job *job)
     const char *key = job->request->key;
     char path[ZK_PATH_SIZE];
     zk_path_of_entry(path, &store->config, job->request->name, key);
-    job->step = answered;
+    job->step = removed;
     zk_job_called(job, zoo_adelete(store->handle, path, -1, zk_on_void, job));
-    zk_watch_drop(store, path);
 
     /* Only a new parent has a new counter. This fails while the old one has children, or data. */
     struct zkl_item item;

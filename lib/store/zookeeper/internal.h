@@ -24,6 +24,7 @@ enum { ZK_SESSION_CAPACITY = 512 * 1024 };
 enum { ZK_ROUND_MAX = 128 };
 
 struct zk_watch;
+struct zk_observed;
 
 struct zk_job {
     struct zk_store *store;
@@ -33,8 +34,9 @@ struct zk_job {
     int error;  /* ends the job after this round */
     int result; /* what the round's last call said, if that was an outcome to step on */
     int rounds;
-    bool barred;  /* a create may not make an ancestor */
-    int64_t rank; /* of the entry that a create made */
+    bool observing; /* a list sets a watch */
+    bool barred;    /* a create may not make an ancestor */
+    int64_t rank;   /* of the entry that a create made */
     char key[ZKL_KEY_SIZE];
     void *state; /* of a job that has more to remember */
     void (*free_state)(void *state);
@@ -70,6 +72,8 @@ struct zk_store {
     struct zk_watch *watches; /* by path */
     struct zk_watch *unarmed; /* of those, the ones that the server does not have */
     size_t armed_bytes;
+    struct zk_observed *observed; /* by path */
+    size_t observed_bytes;
 };
 
 /* jobs.c */
@@ -107,9 +111,15 @@ void zk_start_names(struct zk_job *job);
 /* watches.c */
 bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool awaited);
 void zk_watch_fired(struct zk_store *store, int type, const char *path);
-void zk_watch_drop(struct zk_store *store, const char *path);
+void zk_watch_removed(struct zk_store *store, const char *name, const char *key);
 void zk_watches_tend(struct zk_store *store);
 void zk_watches_clear(struct zk_store *store);
+
+/* observed.c */
+/* Whether a watch may be set on the queue at path. */
+bool zk_observe(struct zk_store *store, const char *path);
+void zk_observed_fired(struct zk_store *store, const char *path);
+void zk_observed_clear(struct zk_store *store);
 
 /* socket.c */
 void zk_socket_break(zhandle_t *handle, const char *hosts);

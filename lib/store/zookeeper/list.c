@@ -115,7 +115,8 @@ static void complete_items(struct zk_job *job)
     size_t count = listing->count;
     while (count > 0 && !listing->items[count - 1].key)
         count--;
-    zk_job_reply(job, &(struct zkl_reply){.items = listing->items, .count = count});
+    zk_job_reply(job, &(struct zkl_reply){
+                          .items = listing->items, .count = count, .observing = job->observing});
 }
 
 static void on_children(int rc, const struct String_vector *children, const void *data)
@@ -136,14 +137,14 @@ static void looked_for_queue(struct zk_job *job)
     if (job->result == ZOK)
         zk_start_list(job);
     else
-        zk_job_finish(job, ZKL_DONE);
+        zk_job_reply(job, &(struct zkl_reply){.observing = true});
 }
 
 static void listed(struct zk_job *job)
 {
     if (job->state) {
         complete_items(job);
-    } else if (job->request->observe) {
+    } else if (job->observing) {
         /* Listing a queue that is not there sets no watch. */
         char path[ZK_PATH_SIZE];
         zk_path_of_queue(path, &job->store->config, job->request->name);
@@ -160,9 +161,10 @@ void zk_start_list(struct zk_job *job)
     char path[ZK_PATH_SIZE];
     zk_path_of_queue(path, &job->store->config, request->name);
     job->step = listed;
+    job->observing = request->observe && zk_observe(job->store, path);
     /* A create that the leader has accepted may not have reached this server yet. */
     if (request->op != ZKL_LIST)
         zk_job_sync(job);
     zk_job_called(job,
-                  zoo_aget_children(job->store->handle, path, request->observe, on_children, job));
+                  zoo_aget_children(job->store->handle, path, job->observing, on_children, job));
 }

@@ -83,10 +83,14 @@ static void on_event(zhandle_t *handle, int type, int state, const char *path, v
     store->host->leave(store->host);
 }
 
-/* libzookeeper would write to stderr, and its hook cannot tell which client a line is for. */
-static void discard_log(const char *line)
+/* libzookeeper would write to stderr, and its hook cannot tell which client a line is for.
+ *
+ * Its I/O thread also retries without a pause while no host resolves, or an even number refuse. It
+ * logs an error each time round, so this is the one place to slow it down. */
+static void on_log(const char *line)
 {
-    (void)line;
+    if (strstr(line, ":ZOO_ERROR@"))
+        nanosleep(&(struct timespec){.tv_nsec = 10 * ZKL_MS}, NULL);
 }
 
 /* == The keeper ==
@@ -108,7 +112,7 @@ static void open_handle(struct zk_store *store)
     store->opened_ns = zkl_now_ns();
     store->host->leave(store->host);
     zhandle_t *handle = zookeeper_init2(store->config.hosts, on_event, store->config.lease_ms, NULL,
-                                        store, ZOO_NO_LOG_CLIENTENV, discard_log);
+                                        store, ZOO_NO_LOG_CLIENTENV, on_log);
     bool no_room = errno == ENOMEM || errno == EMFILE || errno == ENFILE;
     /* Otherwise it resolves every host again for each request. */
     if (handle)
@@ -136,6 +140,7 @@ static void close_handle(struct zk_store *store)
     store->host->enter(store->host);
     zk_jobs_abandon(store);
     zk_watches_clear(store);
+    zk_observed_clear(store);
     if (store->in_session)
         store->host->event(store->host, &(struct zkl_event){.type = ZKL_EXPIRED});
     store->in_session = false;
@@ -263,7 +268,6 @@ static void store_close(struct zkl_store *base)
 
 const struct zkl_store_type zkl_zookeeper = {
     .abi = ZKL_STORE_ABI,
-    .notifies = true,
     .capacity = ZK_SESSION_CAPACITY,
     .open = store_open,
     .submit = zk_submit,

@@ -11,7 +11,7 @@
 enum {
     OWN_BUDGET =
         ZK_SESSION_CAPACITY, /* bytes of paths; what is above is kept for those that are awaited */
-    BUDGET = 768 * 1024,
+    BUDGET = 768 * 1024,     /* observed queues have their own, on top */
     POLLS_PER_TURN = 100,
 };
 
@@ -124,23 +124,32 @@ static void arm_or_wait(struct zk_watch *watch)
         set_state(watch, UNARMED);
 }
 
+static struct zk_watch *watch_new(struct zk_store *store, const char *path)
+{
+    size_t length = strlen(path);
+    struct zk_watch *watch = malloc(sizeof *watch + length + 1);
+    if (!watch)
+        return NULL;
+    *watch = (struct zk_watch){.store = store, .state = POLLING};
+    memcpy(watch->path, path, length + 1);
+    HASH_ADD_KEYPTR(hh, store->watches, watch->path, length, watch);
+    if (ZKL_HASHED(watch))
+        return watch;
+    free(watch);
+    return NULL;
+}
+
 bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool awaited)
 {
     struct zk_store *store = zk_store_of(base);
     char path[ZK_PATH_SIZE];
-    size_t length = (size_t)(zk_path_of_entry(path, &store->config, name, key) - path);
+    zk_path_of_entry(path, &store->config, name, key);
     if (find(store, path))
         return true;
-    struct zk_watch *watch = malloc(sizeof *watch + length + 1);
+    struct zk_watch *watch = watch_new(store, path);
     if (!watch)
         return false;
-    *watch = (struct zk_watch){.store = store, .state = POLLING, .awaited = awaited};
-    memcpy(watch->path, path, length + 1);
-    HASH_ADD_KEYPTR(hh, store->watches, watch->path, length, watch);
-    if (!ZKL_HASHED(watch)) {
-        free(watch);
-        return false;
-    }
+    watch->awaited = awaited;
     arm_or_wait(watch);
     return true;
 }
@@ -148,23 +157,24 @@ bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool aw
 void zk_watch_fired(struct zk_store *store, int type, const char *path)
 {
     struct zk_watch *watch = find(store, path);
-    char name[ZK_PATH_SIZE];
-    if (watch && watch->state == ARMED) {
-        if (type == ZOO_DELETED_EVENT)
-            report_gone(watch);
-        else
-            arm_or_wait(watch); /* a write to the node uses the watch up too */
-    } else if (zk_name_of_path(name, &store->config, path, strlen(path))) {
-        store->host->event(store->host, &(struct zkl_event){.type = ZKL_CHANGED, .name = name});
-    }
+    if (!watch || watch->state != ARMED)
+        zk_observed_fired(store, path);
+    else if (type == ZOO_DELETED_EVENT)
+        report_gone(watch);
+    else
+        arm_or_wait(watch); /* a write to the node uses the watch up too */
 }
 
-/* Our own entry is being removed, so there is no point in waiting for its turn to be looked at. */
-void zk_watch_drop(struct zk_store *store, const char *path)
+/* The entry need not wait for its turn to be looked at. */
+void zk_watch_removed(struct zk_store *store, const char *name, const char *key)
 {
-    struct zk_watch *watch = store->unarmed ? find(store, path) : NULL;
-    if (watch && watch->state == UNARMED && !watch->awaited)
-        watch_free(watch);
+    if (!store->unarmed)
+        return;
+    char path[ZK_PATH_SIZE];
+    zk_path_of_entry(path, &store->config, name, key);
+    struct zk_watch *watch = find(store, path);
+    if (watch && watch->state == UNARMED)
+        report_gone(watch);
 }
 
 void zk_watches_tend(struct zk_store *store)
