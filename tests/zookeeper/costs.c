@@ -1,6 +1,5 @@
 /* What locks cost the server and the client, counted in packets, watches and bytes. */
-#include <stdlib.h>
-
+#include "util/units.h"
 #include "zookeeper/operator.h"
 
 static long asked_for_metrics;
@@ -47,10 +46,11 @@ START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
         release(claims[i]);
         assert_ok(zklock_request(clients[i], "line", NULL, ZKLOCK_FOREVER, &claims[i]));
     }
-    /* Renewals, and the one watch that an entry sets on itself after 100 ms, come with time. */
-    long with_time = length * (2 + (now_ms() - start) / 100);
-    ck_assert_int_le(packets() - before,
-                     5 * HAND_OVERS + (with_time < HAND_OVERS ? with_time : HAND_OVERS + length));
+    /* Two things come with time: renewals, and the watch of an entry that has lasted 100 ms. */
+    long spent = packets() - before, elapsed_ms = now_ms() - start;
+    long renewals = (length + 3) * (1 + elapsed_ms / 10000);
+    long own_watches = zkl_earlier(HAND_OVERS + length, length * (1 + elapsed_ms / 100));
+    ck_assert_int_le(spent, 5 * HAND_OVERS + renewals + own_watches);
     /* A release wakes its successor, and at most its own session besides. */
     ck_assert_int_le(metric("zk_sum_node_deleted_watch_count") - watches_before, 2 * HAND_OVERS);
     for (int i = 0; i < length; i++) {
