@@ -106,6 +106,7 @@ static const struct {
     {"server cut off from peers", PEER_LINKS, NULL, proxy_cut},
     {"peer links stalled upstream", PEER_LINKS, NULL, stall_requests},
     {"peer links stalled downstream", PEER_LINKS, NULL, stall_replies},
+    {"peer links broken at one end", PEER_LINKS, NULL, proxy_strand},
     {"peer links reset", PEER_LINKS, NULL, proxy_reset},
 };
 

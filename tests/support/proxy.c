@@ -19,7 +19,7 @@
 
 enum { LINKS_MAX = 256, CHUNK_SIZE = 1 << 16, BOTH_WAYS = PROXY_REQUESTS | PROXY_REPLIES };
 enum side { CLIENT, SERVER };
-enum order { STALL_REQUESTS = 1, STALL_REPLIES, CUT, RESET, REFUSE, HEAL, ARM };
+enum order { STALL_REQUESTS = 1, STALL_REPLIES, CUT, STRAND, RESET, REFUSE, HEAL, ARM };
 
 /* Bytes that were read from one side and are not yet written to the other. */
 struct chunk {
@@ -181,6 +181,26 @@ static struct pollfd awaited(const struct proxy *proxy, const struct link *link,
     return (struct pollfd){.fd = link->fds[!side], .events = POLLOUT};
 }
 
+static void strand(struct proxy *proxy)
+{
+    proxy->stalled = BOTH_WAYS;
+    for (int i = 0; i < proxy->used; i++) {
+        if (proxy->links[i].open) {
+            close_with_reset(proxy->links[i].fds[CLIENT]);
+            proxy->links[i].fds[CLIENT] = -1;
+        }
+    }
+}
+
+static void heal(struct proxy *proxy)
+{
+    proxy->stalled = 0;
+    proxy->refusing = proxy->armed = false;
+    for (int i = 0; i < proxy->used; i++)
+        if (proxy->links[i].open && proxy->links[i].fds[CLIENT] < 0)
+            close_link(proxy, &proxy->links[i], true);
+}
+
 static void obey(struct proxy *proxy, enum order order)
 {
     switch (order) {
@@ -196,9 +216,11 @@ static void obey(struct proxy *proxy, enum order order)
             if (proxy->links[i].open)
                 close_link(proxy, &proxy->links[i], true);
         break;
+    case STRAND:
+        strand(proxy);
+        break;
     case HEAL:
-        proxy->stalled = 0;
-        proxy->refusing = proxy->armed = false;
+        heal(proxy);
         break;
     case ARM:
         proxy->loss = proxy->next_loss;
@@ -280,6 +302,11 @@ void proxy_stall(struct proxy *proxy, enum proxy_flow flow)
 void proxy_cut(struct proxy *proxy)
 {
     agent_ask(&proxy->agent, CUT);
+}
+
+void proxy_strand(struct proxy *proxy)
+{
+    agent_ask(&proxy->agent, STRAND);
 }
 
 void proxy_reset(struct proxy *proxy)

@@ -33,6 +33,9 @@ void proxy_stall(struct proxy *proxy, enum proxy_flow flow);
 /* Stalls both directions, for new connections too. */
 void proxy_cut(struct proxy *proxy);
 
+/* A cut that only the dialling side learns of: its connections are reset, the target's are not. */
+void proxy_strand(struct proxy *proxy);
+
 /* Resets every connection, and discards what was held back. A stall or cut stays in force. */
 void proxy_reset(struct proxy *proxy);
 

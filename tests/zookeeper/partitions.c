@@ -1,5 +1,7 @@
 /* On three servers, a holder that is out of touch knows before anyone else is granted its lock. */
+#include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "support/support.h"
 
@@ -43,13 +45,41 @@ static void cut_off_leader(void)
     ensemble_peer_links(ensemble, leader, proxy_cut);
 }
 
+/* The followers elect another at once, while the old leader goes on answering. */
+static void depose_leader(void)
+{
+    ensemble_peer_links(ensemble, leader, proxy_strand);
+}
+
+static void stay_idle(void)
+{
+    sleep_ms(LEASE_MS / 6 - 60);
+}
+
+/* Not quite long enough for libzookeeper to drop the connection. */
+static int freeze_parent(void *data)
+{
+    (void)data;
+    kill(getppid(), SIGSTOP);
+    sleep_ms(LEASE_MS * 11 / 20);
+    return kill(getppid(), SIGCONT);
+}
+
+static void be_frozen(void)
+{
+    sleep_ms(30); /* for the renewal's reply */
+    ck_assert_int_eq(child_wait(child_start(freeze_parent, NULL)), 0);
+}
+
 static const struct {
-    void (*inflict)(void);
     const int *member; /* the holder's server */
-} faults[] = {{stall_requests, &follower},
-              {cut_off_follower, &follower},
-              {mute_follower, &follower},
-              {cut_off_leader, &leader}};
+    void (*keep_quiet)(void);
+    void (*inflict)(void);
+} faults[] = {
+    {&follower, stay_idle, stall_requests}, {&follower, be_frozen, cut_off_follower},
+    {&follower, stay_idle, mute_follower},  {&leader, stay_idle, cut_off_leader},
+    {&leader, stay_idle, depose_leader},
+};
 
 static void await_renewal(zklock_client *client)
 {
@@ -57,14 +87,15 @@ static void await_renewal(zklock_client *client)
     assert_eventually(client_stats(client).requests > requests);
 }
 
-/* The fault follows the grant at once, long after the last renewal: the worst moment, since the
- * leader has not yet heard that the session was in use. */
+/* The fault follows the grant at once, and the grant a quiet spell. That is the worst moment: the
+ * leader has not yet been told that the session is in use again. */
 START_TEST(the_holder_knows_first)
 {
     struct changes told = {0};
     zklock_client *cut_off = open_at(*faults[_i].member, LEASE_MS), *other = open_at(bystander, 0);
+    zklock_claim *keeps_parent = hold(other, textf("%s/nested", name), NULL);
     await_renewal(cut_off);
-    sleep_ms(LEASE_MS / 6 - 60);
+    faults[_i].keep_quiet();
     zklock_claim *holder = hold(cut_off, name, RECORDED(&told)), *successor = NULL;
     faults[_i].inflict();
     assert_ok(zklock_request(other, name, NULL, ZKLOCK_FOREVER, &successor));
@@ -75,6 +106,7 @@ START_TEST(the_holder_knows_first)
     assert_status(zklock_release(holder, PATIENCE_MS), ZKLOCK_LOST);
     assert_status(try_once(other, name, OPTIONS(.mode = ZKLOCK_SHARED)), ZKLOCK_BUSY);
     release(successor);
+    release(keeps_parent);
     release(hold(cut_off, name, NULL));
     client_close(cut_off);
     client_close(other);
