@@ -186,7 +186,7 @@ START_TEST(only_an_entry_of_that_queue_can_be_evicted)
 START_TEST(counters_follow_the_claims)
 {
     zklock_claim *holder = hold(a, name, NULL), *waiter = enqueue(a, name, NULL);
-    zklock_claim *brief = hold(a, name_of("brief"), OPTIONS(.max_hold_ms = 100));
+    zklock_claim *brief = hold(a, name_of("brief"), OPTIONS(.max_hold_ms = 300));
     assert_eventually(client_stats(a).losses == 1);
     zklock_stats stats = client_stats(a);
     ck_assert(stats.connected);

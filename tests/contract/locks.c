@@ -200,7 +200,7 @@ START_TEST(a_reentrant_claim_counts_and_excludes_other_threads)
 
 START_TEST(a_lost_reentrant_claim_is_not_handed_out_as_held)
 {
-    const zklock_options *options = OPTIONS(.reentrant = true, .max_hold_ms = 50);
+    const zklock_options *options = OPTIONS(.reentrant = true, .max_hold_ms = 300);
     zklock_claim *claim = hold(a, name, options), *again = NULL;
     assert_eventually(!zklock_is_held(claim));
     if (zklock_acquire(a, name, options, PATIENCE_MS, &again) == ZKLOCK_OK) {

@@ -57,7 +57,7 @@ START_TEST(work_whose_hold_broke_is_reported)
 {
     int result = 0;
     assert_status(
-        zklock_with(a, name, OPTIONS(.max_hold_ms = 100), PATIENCE_MS, outstay, NULL, &result),
+        zklock_with(a, name, OPTIONS(.max_hold_ms = 300), PATIENCE_MS, outstay, NULL, &result),
         ZKLOCK_LOST);
     ck_assert_int_eq(result, 8);
 }
