@@ -1,6 +1,7 @@
 /* Many cycles with cancels and reconnects, and many names used once, leave nothing behind.
  *
  *     make soak CYCLES=10000000 NAMES=100000 */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -103,12 +104,11 @@ static void run_stage(int stage, long most_znodes)
     /* Waiting for the server's sweep of empty parents takes a second or two. */
     if (stage == STAGES || getenv("CYCLES"))
         assert_eventually(server_metric(server, "zk_znode_count") <= most_znodes);
-    printf(
-        "%10ld %9ld %9llu %10llu %7ld %10zu %11ld %4d %6ld %7ld\n", (long)cycles, (long)cancels,
-        (unsigned long long)(client_stats(clients[0]).requests + client_stats(clients[1]).requests),
-        (unsigned long long)client_stats(clients[1]).reconnects, (long)names_used, heap_in_use(),
-        resident_kilobytes(), open_descriptors(), server_metric(server, "zk_znode_count"),
-        server_metric(server, "zk_watch_count"));
+    printf("%10ld %9ld %9" PRIu64 " %10" PRIu64 " %7ld %10zu %11ld %4d %6ld %7ld\n", (long)cycles,
+           (long)cancels, client_stats(clients[0]).requests + client_stats(clients[1]).requests,
+           client_stats(clients[1]).reconnects, (long)names_used, heap_in_use(),
+           resident_kilobytes(), open_descriptors(), server_metric(server, "zk_znode_count"),
+           server_metric(server, "zk_watch_count"));
     fflush(stdout);
 }
 

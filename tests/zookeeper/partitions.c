@@ -98,6 +98,7 @@ START_TEST(the_holder_knows_first)
     faults[_i].keep_quiet();
     zklock_claim *holder = hold(cut_off, name, RECORDED(&told)), *successor = NULL;
     faults[_i].inflict();
+    assert_ok(zklock_release(keeps_parent, 0));
     assert_ok(zklock_request(other, name, NULL, ZKLOCK_FOREVER, &successor));
     await_takeover(holder, successor);
     assert_told(&told, 2, ZKLOCK_LOST);
@@ -106,7 +107,6 @@ START_TEST(the_holder_knows_first)
     assert_status(zklock_release(holder, PATIENCE_MS), ZKLOCK_LOST);
     assert_status(try_once(other, name, OPTIONS(.mode = ZKLOCK_SHARED)), ZKLOCK_BUSY);
     release(successor);
-    release(keeps_parent);
     release(hold(cut_off, name, NULL));
     client_close(cut_off);
     client_close(other);
