@@ -106,6 +106,16 @@ START_TEST(a_demoted_primary_stops_renewing)
 }
 END_TEST
 
+static void assert_no_plain_login(const struct server *without_tls)
+{
+    struct proxy *tap = proxy_new(without_tls->port);
+    proxy_lose(tap, (struct proxy_loss){PROXY_REQUESTS, .text = database});
+    assert_turned_away(textf("%s?ssl-mode=REQUIRED", url_at(proxy_port(tap))), ZKLOCK_DENIED,
+                       "TLS");
+    ck_assert(!proxy_has_lost(tap));
+    proxy_free(tap);
+}
+
 /* A second server also shows what happens without TLS. MariaDB's replicas are not read-only. */
 START_TEST(a_promoted_replica_holds_off)
 {
@@ -130,7 +140,7 @@ START_TEST(a_promoted_replica_holds_off)
                             (int)strcspn(position, "\t"), position,
                             strtol(strchr(position, '\t'), NULL, 10)));
     assert_turned_away(url_at(replica->port), ZKLOCK_UNSAFE, "primary");
-    assert_turned_away(textf("%s?ssl-mode=REQUIRED", url_at(replica->port)), ZKLOCK_DENIED, "TLS");
+    assert_no_plain_login(replica);
 
     admin_on(replica, "STOP REPLICA; SET GLOBAL read_only = 0");
     zklock_claim *holder = hold(client, "job", NULL);

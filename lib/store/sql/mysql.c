@@ -180,11 +180,11 @@ static enum zkl_link_result execute(struct sql *sql)
     return sql->sent || send_text(client, text) ? read_answers(client, take_step) : fail(client);
 }
 
-static bool configure(MYSQL *connection, const struct mysql_address *address)
+static bool configure(MYSQL *connection, const struct mysql_address *address, bool verify)
 {
     const size_t stack_size = 256 * 1024; /* name resolution and TLS run on it */
     const unsigned no = 0, protocol = address->tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
-    const bool tls = address->tls != MYSQL_TLS_OFF, verify = address->tls == MYSQL_TLS_VERIFIED;
+    const bool tls = address->tls != MYSQL_TLS_OFF;
     if (tls)
         mysql_ssl_set(connection, address->key, address->cert, address->ca, NULL, NULL);
     return mysql_options(connection, MYSQL_OPT_NONBLOCK, &stack_size) == 0 &&
@@ -194,8 +194,9 @@ static bool configure(MYSQL *connection, const struct mysql_address *address)
            mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify) == 0;
 }
 
-static enum zkl_link_result dial(struct client *client)
+static enum zkl_link_result dial(struct client *client, bool verify)
 {
+    client->given_up = false;
     const struct mysql_address *address = &client->address;
     const char *const files[] = {address->ca, address->cert, address->key};
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
@@ -203,7 +204,7 @@ static enum zkl_link_result dial(struct client *client)
             return zkl_link_refuse(&client->sql.link, ZKLOCK_DENIED,
                                    "cannot read the TLS file %s: %m", files[i]);
     MYSQL *connection = client->connection = mysql_init(NULL), *connected = NULL;
-    if (!connection || !configure(connection, address))
+    if (!connection || !configure(connection, address, verify))
         return sql_no_memory(&client->sql);
     int needs = mysql_real_connect_start(
         &connected, connection, address->url.host, address->url.user, address->url.password,
@@ -222,6 +223,29 @@ static enum zkl_link_result dial(struct client *client)
     return ZKL_LINK_OK;
 }
 
+static void disconnect(struct sql *sql)
+{
+    struct client *client = client_of(sql);
+    MYSQL *connection = client->connection;
+    client->given_up = true;
+    for (int needs = connection ? mysql_close_start(connection) : 0; needs;)
+        needs = mysql_close_cont(connection, await(client, needs));
+    client->connection = NULL;
+}
+
+/* Unless it is verifying, libmariadb logs in without TLS where the server offers none. So we always
+ * verify first, and go without only once the server has proved to have TLS. */
+static enum zkl_link_result dial_safely(struct client *client)
+{
+    enum zkl_link_result result = dial(client, client->address.tls != MYSQL_TLS_OFF);
+    if (result == ZKL_LINK_OK || client->address.tls != MYSQL_TLS_REQUIRED || client->given_up ||
+        !client->connection || mysql_errno(client->connection) != CR_SSL_CONNECTION_ERROR ||
+        !(client->connection->server_capabilities & CLIENT_SSL))
+        return result;
+    disconnect(&client->sql);
+    return dial(client, false);
+}
+
 /* A proxy makes up the connection id that it gives its client. */
 static void take_id(struct client *client, MYSQL_RES *rows)
 {
@@ -234,8 +258,7 @@ static void take_id(struct client *client, MYSQL_RES *rows)
 static enum zkl_link_result connect_server(struct sql *sql)
 {
     struct client *client = client_of(sql);
-    client->given_up = false;
-    enum zkl_link_result result = dial(client);
+    enum zkl_link_result result = dial_safely(client);
     char text[512];
     snprintf(text, sizeof text,
              "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;"
@@ -251,16 +274,6 @@ static enum zkl_link_result connect_server(struct sql *sql)
     if (client->address.tls == MYSQL_TLS_OFF)
         sql->link.replies = mysql_get_socket(client->connection);
     return send_text(client, text) ? read_answers(client, take_id) : fail(client);
-}
-
-static void disconnect(struct sql *sql)
-{
-    struct client *client = client_of(sql);
-    MYSQL *connection = client->connection;
-    client->given_up = true;
-    for (int needs = connection ? mysql_close_start(connection) : 0; needs;)
-        needs = mysql_close_cont(connection, await(client, needs));
-    client->connection = NULL;
 }
 
 static void free_client(struct sql *sql)
