@@ -121,8 +121,8 @@ typedef struct zklock_options {
 ZKLOCK_API zklock_status zklock_open(const char *url, const zklock_config *config,
                                      zklock_client **client);
 
-/* Waits for the connection. OK once connected, even while the store withholds grants; DENIED or
- * UNSAFE if the store turns the client away; else UNAVAILABLE. */
+/* Waits for the connection. OK once connected, even while the store withholds grants; DENIED,
+ * UNSAFE, MISMATCH or INVALID if the store turns the client away; else UNAVAILABLE. */
 ZKLOCK_API zklock_status zklock_ready(zklock_client *client, int timeout_ms);
 
 /* Ends every wait for a lock, present and future, with CANCELLED. Holders keep their locks. Waits

@@ -48,8 +48,8 @@ lib_libwhole_la_SOURCES = \
 	lib/client/inspect.c \
 	lib/client/registry.c \
 	lib/client/sessions.c \
-	lib/client/url.c \
-	lib/client/url.h \
+	lib/client/target.c \
+	lib/client/target.h \
 	lib/client/value.c \
 	lib/recipes/budget.h \
 	lib/recipes/election.c \

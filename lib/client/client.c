@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/client.h"
-#include "client/url.h"
+#include "client/target.h"
 #include "core/info.h"
 #include "util/cleanup.h"
 
@@ -159,7 +159,7 @@ static bool copy_text(const char **copy, const char *text)
 }
 
 /* A client with its clock thread running, and no session yet. */
-static struct zkl_client *client_new(const struct zkl_url *url, const zklock_config *config)
+static struct zkl_client *client_new(const struct zkl_target *url, const zklock_config *config)
 {
     struct zkl_client *client = malloc(sizeof *client);
     if (!client)
@@ -210,12 +210,12 @@ zklock_status zklock_open(const char *url, const zklock_config *config, zklock_c
         return zkl_fail_null("client");
     *client = NULL;
     zklock_config settings;
-    struct zkl_url parsed = {0};
+    struct zkl_target parsed = {0};
     zklock_status status = zkl_copy_sized(&settings, sizeof settings, config, "ZKLOCK_CONFIG_INIT");
     if (status == ZKLOCK_OK)
         status = check_config(&settings);
     if (status == ZKLOCK_OK)
-        status = zkl_url_parse(url, &parsed);
+        status = zkl_target_parse(url, &parsed);
     ZKL_AUTO_FREE char *text = parsed.text;
     if (status != ZKLOCK_OK)
         return status;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/url.h"
+#include "client/target.h"
 #include "core/info.h"
 #include "store/zookeeper/path.h"
 #include "store/zookeeper/zookeeper.h"
@@ -35,8 +35,8 @@ static void check_name(const char *name)
 
 static void check_url(const char *text, const char *acl)
 {
-    struct zkl_url url;
-    if (zkl_url_parse(text, &url) == ZKLOCK_OK && url.type == &zkl_zookeeper) {
+    struct zkl_target url;
+    if (zkl_target_parse(text, &url) == ZKLOCK_OK && url.type == &zkl_zookeeper) {
         struct zk_config config;
         char message[ZKL_MESSAGE_SIZE] = "";
         zklock_status status = zk_config_parse(

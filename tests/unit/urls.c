@@ -1,19 +1,19 @@
 /* ZooKeeper URLs as people type them. These are parsed, and never opened. */
 #include <stdlib.h>
 
-#include "client/url.h"
+#include "client/target.h"
 #include "store/zookeeper/config.h"
 #include "support/support.h"
 #include "unit/unit.h"
 #include "util/error.h"
 
-static struct zkl_url url;
+static struct zkl_target url;
 static struct zk_config config;
 
 static zklock_status parse(const char *text, struct zkl_store_config given)
 {
     char message[ZKL_MESSAGE_SIZE];
-    zklock_status status = zkl_url_parse(text, &url);
+    zklock_status status = zkl_target_parse(text, &url);
     if (status != ZKLOCK_OK)
         return status;
     given.url = url.text;
@@ -128,7 +128,7 @@ END_TEST
 START_TEST(a_missing_module_is_named)
 {
     setenv("ZKLOCK_MODULE_DIR", "/nonexistent", 1);
-    assert_status(zkl_url_parse("Redis://:secret@a", &url), ZKLOCK_INVALID);
+    assert_status(zkl_target_parse("Redis://:secret@a", &url), ZKLOCK_INVALID);
     assert_error_has("/nonexistent/redis.so");
     ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
 }

@@ -1,6 +1,6 @@
 /* Reads a URL's scheme and lease_ms, and loads the store's module. Messages quote nothing else of a
  * URL, since it may hold a password. */
-#include "client/url.h"
+#include "client/target.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -43,7 +43,7 @@ static zklock_status load_module(const char *name, const struct zkl_store_type *
 }
 
 /* Puts the scheme in lower case. "host:2181" has none, so it takes ":/", or SQLite's name. */
-static zklock_status pick_store(struct zkl_url *url)
+static zklock_status pick_store(struct zkl_target *url)
 {
     char *text = url->text;
     size_t length = 0;
@@ -90,7 +90,7 @@ static zklock_status parse_lease(const char *value, size_t length, int *lease_ms
     return ZKLOCK_OK;
 }
 
-static zklock_status take_lease(struct zkl_url *url)
+static zklock_status take_lease(struct zkl_target *url)
 {
     static const char name[] = "lease_ms=";
     char *separator = strchr(url->text, '?');
@@ -113,9 +113,9 @@ static zklock_status take_lease(struct zkl_url *url)
     return ZKLOCK_OK;
 }
 
-zklock_status zkl_url_parse(const char *given, struct zkl_url *url)
+zklock_status zkl_target_parse(const char *given, struct zkl_target *url)
 {
-    *url = (struct zkl_url){0};
+    *url = (struct zkl_target){0};
     const char *text = given ? given : getenv("ZKLOCK_URL");
     if (!text || !*text)
         return zkl_fail(ZKLOCK_INVALID,
@@ -135,8 +135,8 @@ zklock_status zklock_schema(const char *url, const char **sql)
 {
     if (!sql)
         return zkl_fail_null("sql");
-    struct zkl_url parsed;
-    zklock_status status = zkl_url_parse(url, &parsed);
+    struct zkl_target parsed;
+    zklock_status status = zkl_target_parse(url, &parsed);
     free(parsed.text);
     *sql = status == ZKLOCK_OK && parsed.type ? parsed.type->schema : NULL;
     if (status == ZKLOCK_OK && !*sql)
