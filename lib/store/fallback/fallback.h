@@ -70,8 +70,8 @@ struct zkl_driver {
     /* Marks the entries that are gone, after ending any session whose time is up that owns one.
      * An awaited entry is checked at once, and every entry after a reconnect and twice a second. */
     enum zkl_link_result (*check)(struct zkl_link *link, struct zkl_watched *entries, size_t count);
-    /* Only with `notices`: passes on what has arrived, without waiting, through zkl_link_gone() and
-     * zkl_link_changed(). Also called after every other call, which may have buffered some. */
+    /* Only with `notices`: passes on what has arrived, without waiting, through zkl_link_gone().
+     * Also called after every other call, which may have buffered some. */
     enum zkl_link_result (*receive)(struct zkl_link *link);
     /* Ends the session and removes its entries. Only called while connected. */
     void (*end)(struct zkl_link *link);
@@ -110,9 +110,6 @@ void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply);
 
 /* An entry has left its queue. Ignored unless it is watched. Not from inside check. */
 void zkl_link_gone(struct zkl_link *link, const char *name, const char *key);
-
-/* Sends ZKL_CHANGED. */
-void zkl_link_changed(struct zkl_link *link, const char *name);
 
 /* These set the message, which may be among their arguments, and give the result to return. */
 __attribute__((format(printf, 2, 3))) enum zkl_link_result zkl_link_broken(struct zkl_link *link,

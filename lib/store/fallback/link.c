@@ -56,14 +56,6 @@ void zkl_link_gone(struct zkl_link *link, const char *name, const char *key)
     host->leave(host);
 }
 
-void zkl_link_changed(struct zkl_link *link, const char *name)
-{
-    struct zkl_host *host = link->fallback->host;
-    host->enter(host);
-    host->event(host, &(struct zkl_event){.type = ZKL_CHANGED, .name = name});
-    host->leave(host);
-}
-
 /* Goes through a copy, since the old message may be one of the arguments. */
 __attribute__((format(printf, 2, 0))) static void explain(char message[ZKL_MESSAGE_SIZE],
                                                           const char *format, va_list arguments)
