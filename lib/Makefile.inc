@@ -18,6 +18,7 @@ lib_libcore_la_SOURCES = \
 	lib/core/lease.h \
 	lib/core/line.c \
 	lib/core/listing.c \
+	lib/core/numbering.c \
 	lib/core/queue.c \
 	lib/core/renewal.c \
 	lib/core/timers.c \

@@ -139,7 +139,7 @@ static void host_event(struct zkl_host *host, const struct zkl_event *event)
 {
     struct zkl_client *client = session_of(host)->client;
     zkl_core_event(&session_of(host)->core, event);
-    if (event->type == ZKL_GONE)
+    if (event->type == ZKL_GONE || event->type == ZKL_RENUMBERED)
         return;
     for (struct zkl_observer *observer = client->observers; observer; observer = observer->next)
         observer->changed |= event->type != ZKL_CHANGED || !strcmp(observer->name, event->name);

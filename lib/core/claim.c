@@ -80,6 +80,7 @@ void zkl_claim_start(struct zkl_core *core, struct zkl_claim *claim, const char 
     claim->status = ZKLOCK_PENDING;
     claim->why = "still waiting";
     DL_APPEND(queue->unsent, claim);
+    queue->returning -= queue->returning > 0;
     set_state(core, claim, ZKL_CLAIM_WAITING);
 }
 
@@ -118,6 +119,7 @@ void zkl_claim_release(struct zkl_core *core, struct zkl_claim *claim)
     if (claim->state == ZKL_CLAIM_OVER)
         return;
     zkl_timer_clear(core, claim);
+    claim->queue->returning += claim->state == ZKL_CLAIM_HELD && claim->kind == ZKL_KIND_EXCLUSIVE;
     set_state(core, claim, ZKL_CLAIM_OVER);
     zkl_queue_touch(core, claim->queue);
     if (claim->entry)

@@ -174,6 +174,9 @@ static void disconnect(struct zkl_core *core, zklock_status refusal, const char 
         core->hooks->log(core, ZKLOCK_LOG_WARNING, NULL, message);
         snprintf(core->outage, sizeof core->outage, "%s", message);
     }
+    /* Safety should not hang on a watch that has been carried to another server. */
+    for (struct zkl_queue *queue = core->queues; queue && core->connected; queue = queue->hh.next)
+        zkl_numbering_forget(core, queue);
     core->connected = false;
     core->refusal = refusal;
     while (refusal != ZKLOCK_OK && core->waiting)
@@ -191,6 +194,7 @@ static void end_session(struct zkl_core *core)
         while (queue->doomed)
             zkl_entry_vanished(core, queue->doomed, why);
         zkl_queue_unhaunt(core, queue);
+        zkl_numbering_forget(core, queue);
         queue->must_list = false;
         queue->must_settle = false;
     }
@@ -219,6 +223,9 @@ void zkl_core_event(struct zkl_core *core, const struct zkl_event *event)
         break;
     case ZKL_GONE:
         zkl_queue_gone(core, event->name, event->key);
+        break;
+    case ZKL_RENUMBERED:
+        zkl_numbering_forget(core, zkl_queue_find(core, event->name));
         break;
     case ZKL_CHANGED:
         break;

@@ -81,6 +81,7 @@ static void doom(struct zkl_core *core, struct zkl_entry *entry)
     struct zkl_queue *queue = entry->address.queue;
     unlist(core, entry);
     unready(core, entry);
+    entry->was_first = entry->slot.in_front && entry->slot.kind == ZKL_KIND_EXCLUSIVE;
     if (entry->slot.prev)
         zkl_line_retire(queue, &entry->slot);
     entry->state = ZKL_ENTRY_DOOMED;
@@ -291,6 +292,8 @@ static void removed(struct zkl_core *core, struct zkl_call *call, const struct z
         core->must_search = true;
         discard(core, entry, reply->status);
     } else {
+        if (reply->outcome == ZKL_DONE)
+            zkl_numbering_removed(entry);
         bool evicted = reply->outcome == ZKL_ABSENT && !entry->removal_repeated;
         discard(core, entry, evicted ? ZKLOCK_LOST : ZKLOCK_OK);
     }
@@ -303,6 +306,7 @@ void zkl_entry_remove(struct zkl_core *core, struct zkl_entry *entry)
         return;
     unlist(core, entry);
     entry->state = ZKL_ENTRY_REMOVING;
+    zkl_numbering_removing(core, entry);
     *call = (struct zkl_call){.done = removed,
                               .request = {.op = ZKL_REMOVE,
                                           .name = entry->address.queue->name,

@@ -1,8 +1,8 @@
 /* Decides when a queue's unsent claims go out.
  *
  * They gather while an append on their name is open, while the client has as many open as it may,
- * and for a moment while its own claims are taking turns in quick succession. Only the client's own
- * claims are ever delayed by this, and they keep their order. */
+ * and for a moment while more of its threads are about to come back for the lock. Only the client's
+ * own claims are ever delayed by this, and they keep their order. */
 #include "core/internal.h"
 
 #define MOMENT (2 * ZKL_MS)
@@ -25,6 +25,13 @@ static bool is_taking_turns(const struct zkl_queue *queue)
            (second && second->ours && !second->gap && second->count > 0);
 }
 
+/* The last of a group comes back late if it waits for its release. While others have the lock,
+ * waiting for it costs nothing. */
+static bool expects_more(const struct zkl_queue *queue)
+{
+    return queue->contended && queue->returning > 0;
+}
+
 static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
 {
     return (a->serial > b->serial) - (a->serial < b->serial);
@@ -43,13 +50,16 @@ static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
     if (queue->unsorted)
         DL_SORT(queue->unsent, by_age);
     queue->unsorted = false;
+    queue->contended = false;
+    queue->returning = 0;
 
     /* Behind an entry of ours, the new ones may well prove adjacent, and need no list. Without one
      * the store may first have to make the queue, which could reorder several: send just one. */
     bool anchored = queue->line && queue->line->prev->count > 0;
+    bool hopeful = anchored || (!queue->line && zkl_numbering_is_promising(&queue->numbering));
     while (queue->unsent && has_room(core) && (anchored || !queue->unplaced)) {
         const struct zkl_entry *entry = zkl_entry_append(core, queue);
-        queue->must_list |= entry && (!anchored || entry->is_try);
+        queue->must_list |= entry && (!hopeful || entry->is_try);
     }
 }
 
@@ -59,7 +69,7 @@ void zkl_gather(struct zkl_core *core, struct zkl_queue *queue)
         undefer(core, queue);
     } else if (queue->unplaced || !zkl_core_can_send(core)) {
         return;
-    } else if (has_room(core) && !is_taking_turns(queue)) {
+    } else if (has_room(core) && !is_taking_turns(queue) && !expects_more(queue)) {
         send_appends(core, queue);
     } else if (!queue->deferred_prev) {
         queue->send_at = core->now + MOMENT;

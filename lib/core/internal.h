@@ -47,6 +47,7 @@ struct zkl_entry {
     struct zkl_address address;
     enum zkl_entry_state state;
     bool is_try;
+    bool was_first; /* once it is leaving: nothing that could hold stood before it */
     bool removal_repeated;
     int64_t rank;
     int64_t placed_at;
@@ -57,6 +58,13 @@ struct zkl_entry {
     struct zkl_entry *prev, *next; /* in queue->unplaced, core->young or queue->doomed */
     struct zkl_entry *ready_prev, *ready_next;
     UT_hash_handle hh; /* in core->unplaced or core->placed */
+};
+
+struct zkl_numbering {
+    int64_t vacant_to; /* no entry up to this number can ever hold */
+    int64_t removing;  /* the same, once the removal that is open finds its entry */
+    bool watched;      /* the store will say if the numbers start again */
+    bool others_came;  /* between our last two entries */
 };
 
 struct zkl_queue {
@@ -80,6 +88,10 @@ struct zkl_queue {
     bool watching; /* the watches that our first waiting entry needs are set */
     bool unsorted; /* claims have come back to `unsent` */
 
+    bool contended; /* since our last append, a stranger has left ahead of us */
+    int returning;  /* holders that have released since then, less the claims that have come */
+
+    struct zkl_numbering numbering;
     struct zkl_value *value; /* as this client last wrote it */
     struct zkl_queue *dirty_prev, *dirty_next;
     struct zkl_queue *deferred_prev, *deferred_next;
@@ -158,6 +170,13 @@ void zkl_line_watch(struct zkl_core *core, struct zkl_queue *queue);
 
 /* listing.c */
 void zkl_listing_send(struct zkl_core *core, struct zkl_queue *queue);
+
+/* numbering.c */
+void zkl_numbering_removing(struct zkl_core *core, const struct zkl_entry *entry);
+void zkl_numbering_removed(const struct zkl_entry *entry);
+bool zkl_numbering_is_next(struct zkl_numbering *numbering, int64_t order);
+bool zkl_numbering_is_promising(const struct zkl_numbering *numbering);
+void zkl_numbering_forget(struct zkl_core *core, struct zkl_queue *queue);
 
 /* queue.c */
 struct zkl_queue *zkl_queue_find(const struct zkl_core *core, const char *name);

@@ -77,7 +77,8 @@ static bool is_adjacent(const struct zkl_entry *ahead, const struct zkl_entry *e
 static bool follows(struct zkl_slot *ahead, const struct zkl_entry *entry)
 {
     if (!ahead)
-        return entry->slot.order == 1 && !entry->is_try;
+        return zkl_numbering_is_next(&entry->address.queue->numbering, entry->slot.order) &&
+               !entry->is_try;
     return ahead->ours && is_adjacent(zkl_slot_entry(ahead), entry) && !entry->is_try &&
            (entry->slot.kind <= 0 || entry->slot.kind == ahead->kind);
 }

@@ -98,6 +98,7 @@ void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
         if (strcmp(stranger->key, key) != 0)
             continue;
         zkl_line_remove(queue, &stranger->slot);
+        queue->contended = true;
         /* It may only have given up. Whether those ahead of it are still there takes a list. */
         if (!zkl_line_advance(core, queue) && queue->strangers)
             queue->must_list = true;
@@ -106,10 +107,17 @@ void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
     }
 }
 
-static bool is_idle(const struct zkl_queue *queue)
+static void free_if_idle(struct zkl_core *core, struct zkl_queue *queue)
 {
-    return !queue->unsent && queue->entry_count == 0 && !queue->listing && !queue->haunted_prev &&
-           !queue->dirty_prev;
+    if (queue->unsent || queue->entry_count > 0 || queue->listing || queue->dirty_prev)
+        return;
+    free(queue->value);
+    queue->value = NULL;
+    if (queue->haunted_prev || queue->numbering.watched)
+        return;
+    core->queue_weight -= queue->weight;
+    HASH_DEL(core->queues, queue);
+    free(queue);
 }
 
 void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue)
@@ -124,10 +132,5 @@ void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue)
         if (!queue->listing && (queue->must_settle || (queue->must_list && queue->entry_count)))
             zkl_listing_send(core, queue);
     }
-    if (is_idle(queue)) {
-        core->queue_weight -= queue->weight;
-        HASH_DEL(core->queues, queue);
-        free(queue->value);
-        free(queue);
-    }
+    free_if_idle(core, queue);
 }

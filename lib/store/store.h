@@ -116,8 +116,9 @@ enum zkl_event_type {
     /* The session and its entries and watches are no more. Every request has been completed before
      * this event. The store is now disconnected, and goes on to open a new session. */
     ZKL_EXPIRED,
-    ZKL_GONE,    /* the watched entry key has left name's queue */
-    ZKL_CHANGED, /* name's queue may have changed since it was observed */
+    ZKL_GONE,       /* the watched entry key has left name's queue */
+    ZKL_RENUMBERED, /* the order in name's queue may have started again */
+    ZKL_CHANGED,    /* name's queue may have changed since it was observed */
 };
 
 struct zkl_event {
@@ -176,6 +177,9 @@ struct zkl_store_type {
      * it; otherwise it is our own entry, and within a second is soon enough. May be called while
      * disconnected. False if there is no memory. */
     bool (*watch)(struct zkl_store *store, const char *name, const char *key, bool awaited);
+    /* May be NULL. Asks for one ZKL_RENUMBERED, ahead of any reply that could show the order in
+     * name's queue to have started again after the next request. False if it cannot. */
+    bool (*watch_numbering)(struct zkl_store *store, const char *name);
     /* May be NULL, for a store whose sessions can have any number of entries. Else it gives what
      * an entry of the name counts for against `capacity`. A session that is at its capacity gets
      * no more names, and one that is at three times that no more entries. */

@@ -7,11 +7,22 @@
 
 struct data data;
 
+static void start_numbering(struct lock *lock)
+{
+    if (lock->numbering)
+        lock->numbering->deleted = ++data.committed;
+    lock->numbering = NEW(struct record);
+    lock->numbering->lock = lock;
+    lock->last_order = 0;
+}
+
 void data_start(void)
 {
-    data = (struct data){.committed = 1, .restarts_order = !one_in(4)};
-    for (int i = 0; i < NAMES_MAX; i++)
+    data = (struct data){.committed = 1, .restarts_order = (int)below(4)};
+    for (int i = 0; i < NAMES_MAX; i++) {
         data.locks[i].name[0] = (char)('a' + i);
+        start_numbering(&data.locks[i]);
+    }
 
     static const char later_format[] = "zklock 2 from a later release";
     static struct version unreadable = {1, 1, later_format, sizeof later_format, NULL};
@@ -46,8 +57,8 @@ bool record_is_of(const struct record *record, const struct client *client)
 
 struct record *record_append(struct lock *lock, struct session *session, int kind)
 {
-    if (!lock->queue && data.restarts_order && !one_in(4))
-        lock->last_order = 0;
+    if (!lock->queue && data.restarts_order && one_in(data.restarts_order))
+        start_numbering(lock);
     int step = one_in(16) ? 2 : 1; /* a child that is no contender takes a number too */
     lock->last_order += step;
     data.committed += step;

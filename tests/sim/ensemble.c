@@ -58,7 +58,7 @@ static void answer_in_order(struct link *link)
         struct message *message = link->serving;
         DL_DELETE2(link->serving, message, serving_prev, serving_next);
         message->as_of = servers[link->server].applied;
-        pipe_send(&link->down, message);
+        link_answer(link, message);
     }
 }
 

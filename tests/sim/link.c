@@ -152,13 +152,14 @@ static struct watch *find_watch(struct link *link, const struct record *record)
     return watch;
 }
 
-void link_notify(struct link *link)
+static void notify(struct link *link, bool of_entries)
 {
     if (link->state != LINK_UP || !link->attached)
         return;
     for (struct watch *watch = link->watches; watch; watch = watch->next) {
         int64_t deleted = watch->record->deleted;
-        if (watch->fired || !deleted || deleted > ensemble_applied(link->server))
+        if (watch->fired || !deleted || deleted > ensemble_applied(link->server) ||
+            (*watch->record->key && !of_entries))
             continue;
         struct message *message = outgoing(link, MESSAGE_GONE);
         message->record = watch->record;
@@ -166,6 +167,27 @@ void link_notify(struct link *link)
         watch->fired = true;
         pipe_send(&link->down, message);
     }
+}
+
+void link_notify(struct link *link)
+{
+    notify(link, true);
+}
+
+void link_answer(struct link *link, struct message *message)
+{
+    notify(link, false);
+    pipe_send(&link->down, message);
+}
+
+static void add_watch(struct link *link, struct record *record)
+{
+    if (find_watch(link, record))
+        return;
+    struct watch *added = NEW(struct watch);
+    added->record = record;
+    DL_APPEND(link->watches, added);
+    link_notify(link);
 }
 
 static bool watch(struct zkl_store *store, const char *name, const char *key, bool awaited)
@@ -178,12 +200,16 @@ static bool watch(struct zkl_store *store, const char *name, const char *key, bo
     if (awaited)
         check_watch(link->client, record);
     record->watched |= !awaited;
-    if (!find_watch(link, record)) {
-        struct watch *added = NEW(struct watch);
-        added->record = record;
-        DL_APPEND(link->watches, added);
-        link_notify(link);
-    }
+    add_watch(link, record);
+    return true;
+}
+
+static bool watch_numbering(struct zkl_store *store, const char *name)
+{
+    if (memory_runs_out())
+        return false;
+    TRACE("c%d watches the numbering of %s", link_of(store)->client->number, name);
+    add_watch(link_of(store), lock_named(name)->numbering);
     return true;
 }
 
@@ -196,8 +222,9 @@ static void report_gone(struct link *link, struct record *record)
     DL_DELETE(link->watches, fired);
     record->told |= record->watched && record->session == link->session;
     allow_lists(link->client, record->lock);
-    zkl_core_event(core, &(struct zkl_event){
-                             .type = ZKL_GONE, .name = record->lock->name, .key = record->key});
+    zkl_core_event(core, &(struct zkl_event){.type = *record->key ? ZKL_GONE : ZKL_RENUMBERED,
+                                             .name = record->lock->name,
+                                             .key = record->key});
 }
 
 /* == The connection == */
@@ -315,8 +342,9 @@ static void pass_on(void *link, struct message *message)
 static void receive(void *owner, struct message *message)
 {
     struct link *link = owner;
-    bool keeps_order = message->type == MESSAGE_REQUEST &&
-                       (message->asked.op == ZKL_APPEND || message->asked.op == ZKL_REMOVE);
+    bool keeps_order = message->type == MESSAGE_GONE
+                           ? !*message->record->key
+                           : message->asked.op == ZKL_APPEND || message->asked.op == ZKL_REMOVE;
     link->seen = zkl_later(link->seen, message->as_of);
     if (message->type == MESSAGE_RESET) {
         drop(link, ZKL_DISCONNECTED);
@@ -333,7 +361,11 @@ static void receive(void *owner, struct message *message)
 void link_init(struct link *link, struct client *client)
 {
     static const struct zkl_store_type types[] = {
-        {.renews = false, .submit = submit, .watch = watch, .reconnect = reconnect},
+        {.renews = false,
+         .submit = submit,
+         .watch = watch,
+         .watch_numbering = watch_numbering,
+         .reconnect = reconnect},
         {.renews = true, .submit = submit, .flush = flush, .watch = watch, .reconnect = reconnect},
     };
     *link = (struct link){

@@ -22,8 +22,12 @@ static bool all_is_tidy(void)
     }
     for (const struct client *client = clients; client < clients + world.client_count; client++) {
         const struct zkl_core *core = &client->core;
-        if (zkl_core_entry_count(core) > 0 || client->link.watches ||
-            (core->queues && !core->haunted))
+        for (const struct watch *watch = client->link.watches; watch; watch = watch->next) {
+            if (*watch->record->key)
+                return false;
+        }
+        if (zkl_core_entry_count(core) > 0 ||
+            (core->queues && !core->haunted && !client->link.watches))
             return false;
     }
     return true;

@@ -63,6 +63,7 @@ struct lock {
     struct record *queue;
     struct record *history, *newest;
     int64_t last_order;
+    struct record *numbering; /* has no key, and is deleted when the order starts again */
     struct version *value;
     int kinds[3]; /* its users pick from these */
     int64_t top_token, top_exclusive_token;
@@ -72,7 +73,7 @@ struct lock {
 struct data {
     int64_t committed;
     int64_t grants_from;
-    bool restarts_order;
+    int restarts_order; /* one time in so many that a queue is empty, or 0 for never */
     struct session *sessions;
     struct lock locks[NAMES_MAX];
 };
@@ -195,6 +196,9 @@ void link_cut(struct link *link);
 
 /* Has the server send the events that are due. */
 void link_notify(struct link *link);
+
+/* Has it send an answer, behind the only events that must come first. */
+void link_answer(struct link *link, struct message *message);
 
 /* == client.c: drives one core == */
 

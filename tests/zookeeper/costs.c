@@ -95,6 +95,39 @@ START_TEST(a_hundred_readers_enter_without_a_hundred_lists)
         release(readers[i]);
 }
 
+START_TEST(a_busy_client_spares_the_list_until_the_numbers_start_again)
+{
+    struct proxy *proxy = proxy_new(server->port);
+    zklock_client *client = client_open(server_url_at(server, proxy_port(proxy)), 60000);
+    node_make("/zklock/reused", ZOO_PERSISTENT);
+    release(hold(client, "reused", NULL));
+    zklock_claim *claim = hold(client, "reused", NULL), *others[8];
+    proxy_cut(proxy);
+    for (int i = 0; i < COUNT(others); i++)
+        assert_ok(zklock_request(client, textf("other/%d", i), NULL, ZKLOCK_FOREVER, &others[i]));
+    assert_ok(zklock_release(claim, 0));
+    proxy_heal(proxy);
+    for (int i = 0; i < COUNT(others); i++) {
+        assert_granted(others[i]);
+        release(others[i]);
+    }
+    uint64_t before = client_stats(client).requests;
+    release(hold(client, "reused", NULL));
+    ck_assert_uint_eq(client_stats(client).requests - before, 2);
+
+    /* Under a new parent, a holder gets the very number that our last entry had. */
+    ck_assert_int_eq(zoo_delete(zk, "/zklock/reused", -1), ZOK);
+    node_make("/zklock/reused", ZOO_PERSISTENT);
+    release(hold(a, "reused", NULL));
+    release(hold(a, "reused", NULL));
+    zklock_claim *holder = hold(a, "reused", NULL);
+    claim = enqueue(client, "reused", NULL);
+    pass_on(holder, claim);
+    release(claim);
+    client_close(client);
+    proxy_free(proxy);
+}
+
 static void fail_often(int thread)
 {
     for (int i = 0; i < 10000 / 8; i++) {
@@ -206,6 +239,7 @@ Suite *test_suite(void)
                         COUNT(queue_lengths));
     tcase_add_test(tests, waiting_costs_nothing_but_renewals);
     tcase_add_test(tests, a_hundred_readers_enter_without_a_hundred_lists);
+    tcase_add_test(tests, a_busy_client_spares_the_list_until_the_numbers_start_again);
     tcase_add_test(tests, ten_thousand_failures_leave_no_node_and_no_watch);
     tcase_add_loop_test(tests, a_claim_takes_under_a_kilobyte, 0, 2);
     tcase_add_test(tests, twenty_thousand_holds_survive_a_reconnect);

@@ -224,6 +224,7 @@ static atomic_bool logging;
 
 static void log_slowly(zklock_log_level level, const char *text, void *data)
 {
+    (void)level, (void)text, (void)data;
     logging = true;
     log_calls++;
     sleep_ms(20);

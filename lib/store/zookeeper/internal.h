@@ -110,6 +110,7 @@ void zk_start_names(struct zk_job *job);
 
 /* watches.c */
 bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool awaited);
+bool zk_watch_numbering(struct zkl_store *base, const char *name);
 void zk_watch_fired(struct zk_store *store, int type, const char *path);
 void zk_watch_removed(struct zk_store *store, const char *name, const char *key);
 void zk_watches_tend(struct zk_store *store);

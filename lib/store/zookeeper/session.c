@@ -272,6 +272,7 @@ const struct zkl_store_type zkl_zookeeper = {
     .open = store_open,
     .submit = zk_submit,
     .watch = zk_watch,
+    .watch_numbering = zk_watch_numbering,
     .weigh = store_weigh,
     .reconnect = store_reconnect,
     .close = store_close,

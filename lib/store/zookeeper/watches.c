@@ -1,4 +1,4 @@
-/* Tells when watched entries go.
+/* Tells when watched entries go, and when a queue's own node does, which restarts its numbers.
  *
  * On every reconnect libzookeeper sends all its watches in one request. Past a megabyte the server
  * hangs up, so the session could never reconnect and would lose every lock. Watches therefore have
@@ -23,6 +23,7 @@ struct zk_watch {
     UT_hash_handle hh;
     enum watch_state state;
     bool awaited;
+    bool on_queue;   /* polling would tell too late, so any trouble ends it */
     bool unreadable; /* the ACL forbids watching it */
     char path[];
 };
@@ -68,12 +69,13 @@ static void report_gone(struct zk_watch *watch)
     struct zk_store *store = watch->store;
     char name[ZK_PATH_SIZE];
     char key[ZK_KEY_MAX + 1];
-    const char *slash = strrchr(watch->path, '/');
-    zk_name_of_path(name, &store->config, watch->path, (size_t)(slash - watch->path));
-    stpcpy(key, slash + 1);
+    const char *end = watch->on_queue ? strchr(watch->path, '\0') : strrchr(watch->path, '/');
+    struct zkl_event event = {
+        .type = watch->on_queue ? ZKL_RENUMBERED : ZKL_GONE, .name = name, .key = key};
+    zk_name_of_path(name, &store->config, watch->path, (size_t)(end - watch->path));
+    stpcpy(key, watch->on_queue ? "" : end + 1);
     watch_free(watch);
-    store->host->event(store->host,
-                       &(struct zkl_event){.type = ZKL_GONE, .name = name, .key = key});
+    store->host->event(store->host, &event);
 }
 
 static void on_looked(int rc, const struct Stat *stat, const void *data)
@@ -85,7 +87,7 @@ static void on_looked(int rc, const struct Stat *stat, const void *data)
         return;
     store->in_flight--;
     watch->unreadable |= rc == ZNOAUTH;
-    if (rc == ZNONODE)
+    if (rc == ZNONODE || (rc != ZOK && watch->on_queue))
         report_gone(watch);
     else
         set_state(watch, rc == ZOK && watch->state == ARMING ? ARMED : UNARMED);
@@ -154,12 +156,33 @@ bool zk_watch(struct zkl_store *base, const char *name, const char *key, bool aw
     return true;
 }
 
+bool zk_watch_numbering(struct zkl_store *base, const char *name)
+{
+    struct zk_store *store = zk_store_of(base);
+    char path[ZK_PATH_SIZE];
+    zk_path_of_queue(path, &store->config, name);
+    struct zk_watch *watch = find(store, path);
+    if (watch)
+        return watch->on_queue;
+    watch = watch_new(store, path);
+    if (!watch)
+        return false;
+    watch->on_queue = true;
+    arm_or_wait(watch);
+    if (watch->state == ARMING)
+        return true;
+    watch_free(watch);
+    return false;
+}
+
 void zk_watch_fired(struct zk_store *store, int type, const char *path)
 {
-    struct zk_watch *watch = find(store, path);
-    if (!watch || watch->state != ARMED)
+    struct zk_watch *watch = type == ZOO_CHILD_EVENT ? NULL : find(store, path);
+    if (!watch || watch->on_queue)
         zk_observed_fired(store, path);
-    else if (type == ZOO_DELETED_EVENT)
+    if (!watch || watch->state != ARMED)
+        return;
+    if (type == ZOO_DELETED_EVENT || watch->on_queue)
         report_gone(watch);
     else
         arm_or_wait(watch); /* a write to the node uses the watch up too */
