@@ -25,11 +25,11 @@ static bool is_taking_turns(const struct zkl_queue *queue)
            (second && second->ours && !second->gap && second->count > 0);
 }
 
-/* The last of a group comes back late if it waits for its release. While others have the lock,
- * waiting for it costs nothing. */
+/* More are about to come back: the last of a group, who may be waiting for its release, or the
+ * members of an entry whose turn is still to come. While others have the lock, it does not idle. */
 static bool expects_more(const struct zkl_queue *queue)
 {
-    return queue->contended && queue->returning > 0;
+    return queue->contended && (queue->returning > 0 || queue->blocked);
 }
 
 static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
