@@ -1,6 +1,8 @@
 /* A session's ups and downs on one server: late starts, lost replies, restarts and expiry. */
 #include <zookeeper/proto.h>
 
+#include <dlfcn.h>
+#include <netdb.h>
 #include <time.h>
 
 #include "zookeeper/operator.h"
@@ -200,6 +202,42 @@ START_TEST(two_servers_that_are_down_are_not_tried_in_a_busy_loop)
     server_free(down[1]);
 }
 
+static atomic_bool name_resolves;
+static atomic_int lookups;
+
+/* Stands in for DNS, for one name. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+                struct addrinfo **pai)
+{
+    __typeof__(getaddrinfo) *real = dlsym(RTLD_NEXT, "getaddrinfo");
+    if (!name || strcmp(name, "late.invalid") != 0)
+        return real(name, service, req, pai);
+    lookups++;
+    return name_resolves ? real("127.0.0.1", service, req, pai) : EAI_NONAME;
+}
+
+START_TEST(a_client_connects_whenever_its_servers_name_comes_to_resolve)
+{
+    struct proxy *proxy = proxy_new(server->port);
+    zklock_client *client = client_begin(textf("late.invalid:%d", proxy_port(proxy)), 6000);
+    zklock_claim *claim = NULL;
+    assert_ok(zklock_request(client, "late", NULL, ZKLOCK_FOREVER, &claim));
+    assert_eventually(zklock_ready(client, 0) && strstr(zklock_last_error(), "cannot resolve"));
+    name_resolves = true;
+    assert_granted(claim);
+    release(claim);
+
+    name_resolves = false;
+    proxy_reset(proxy);
+    assert_eventually(!client_stats(client).connected);
+    int before = lookups;
+    assert_throughout(300, lookups - before < 1000);
+    name_resolves = true;
+    release(hold(client, "late", NULL));
+    client_close(client);
+    proxy_free(proxy);
+}
+
 static void *await_leader(void *client)
 {
     zklock_queue *leader = NULL;
@@ -261,6 +299,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_lease_is_the_one_that_the_server_grants);
     tcase_add_test(tests, addresses_work_as_people_type_them);
     tcase_add_test(tests, two_servers_that_are_down_are_not_tried_in_a_busy_loop);
+    tcase_add_test(tests, a_client_connects_whenever_its_servers_name_comes_to_resolve);
     tcase_add_test(tests, shutdown_ends_an_observers_wait_for_the_server);
     tcase_add_test(tests, the_log_callback_is_over_when_close_returns);
     return suite;
