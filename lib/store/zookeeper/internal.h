@@ -125,10 +125,12 @@ void zk_observed_clear(struct zk_store *store);
 /* socket.c */
 void zk_socket_break(zhandle_t *handle, const char *hosts);
 
-/* Takes the mutex for a callback of the current handle. False, without it, for a retired one. */
-static inline bool zk_enter(struct zk_store *store)
+/* Takes the mutex for a callback that answers so many calls. False, without the mutex, if the
+ * handle is retired. */
+static inline bool zk_enter(struct zk_store *store, int calls)
 {
     store->host->enter(store->host);
+    store->in_flight -= calls;
     if (!store->retired)
         return true;
     store->host->leave(store->host);

@@ -73,7 +73,7 @@ void zk_job_called(struct zk_job *job, int rc)
 struct zk_job *zk_job_enter(const void *data)
 {
     struct zk_job *job = (struct zk_job *)data;
-    return zk_enter(job->store) ? job : NULL;
+    return zk_enter(job->store, 1) ? job : NULL;
 }
 
 /* What a call may say in the ordinary course of things. */
@@ -85,7 +85,6 @@ static bool is_outcome(int rc)
 void zk_job_leave(struct zk_job *job, int rc)
 {
     struct zk_store *store = job->store;
-    store->in_flight--;
     if (is_outcome(rc))
         job->result = rc;
     else

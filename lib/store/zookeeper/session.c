@@ -1,5 +1,6 @@
 /* Keeps a session going: opens a handle, moves it off dead servers, replaces it when it expires. */
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static void on_session(struct zk_store *store, int state)
 static void on_event(zhandle_t *handle, int type, int state, const char *path, void *context)
 {
     struct zk_store *store = context;
-    if (!zk_enter(store))
+    if (!zk_enter(store, 0))
         return;
     store->handle = handle; /* this may run before zookeeper_init2() has returned */
     if (type == ZOO_SESSION_EVENT)
@@ -89,8 +90,12 @@ static void on_event(zhandle_t *handle, int type, int state, const char *path, v
  * logs an error each time round, so this is the one place to slow it down. */
 static void on_log(const char *line)
 {
-    if (strstr(line, ":ZOO_ERROR@"))
-        nanosleep(&(struct timespec){.tv_nsec = 10 * ZKL_MS}, NULL);
+    static _Atomic int64_t last_error;
+    if (!strstr(line, ":ZOO_ERROR@"))
+        return;
+    int64_t now = zkl_now_ns();
+    if (now - atomic_exchange(&last_error, now) < 2 * ZKL_MS)
+        nanosleep(&(struct timespec){.tv_nsec = 20 * ZKL_MS}, NULL);
 }
 
 /* == The keeper ==
@@ -129,12 +134,34 @@ static void open_handle(struct zk_store *store)
         report(store, ZKL_DISCONNECTED, "cannot resolve the name of", ": check the URL and DNS");
 }
 
-static void close_handle(struct zk_store *store)
+static void break_socket(struct zk_store *store)
 {
     zhandle_t *handle = store->handle;
-    store->handle = NULL;
+    store->host->leave(store->host);
+    zk_socket_break(handle, store->config.hosts);
+    store->host->enter(store->host);
+}
+
+static bool await_replies(struct zk_store *store)
+{
+    int64_t until = zkl_now_ns() + SHORTEST_ATTEMPT;
+    while (store->in_flight > 0 && zkl_now_ns() < until)
+        rest(store, zkl_now_ns() + ZKL_MS);
+    return store->in_flight == 0;
+}
+
+static void close_handle(struct zk_store *store)
+{
     store->retired = true;
     store->connected = false;
+    /* libzookeeper leaks the calls that are open when it closes, so have them answered or failed.
+     */
+    if (!await_replies(store)) {
+        break_socket(store);
+        await_replies(store);
+    }
+    zhandle_t *handle = store->handle;
+    store->handle = NULL;
     store->host->leave(store->host);
     zookeeper_close(handle);
     store->host->enter(store->host);
@@ -148,18 +175,18 @@ static void close_handle(struct zk_store *store)
 
 static void change_server(struct zk_store *store)
 {
-    zhandle_t *handle = store->handle;
-    /* After a failure libzookeeper skips a server, so of an even number it would only ever try
-     * half. Now and then it has to skip one more. */
-    bool skip = !store->connected && store->attempts % 2 == 0;
     store->must_reconnect = false;
-    if (!store->connected)
+    if (!store->connected) {
+        /* After a failure libzookeeper skips a server, so of an even number it would only ever try
+         * half. Now and then it has to skip one more. */
+        zhandle_t *handle = store->attempts % 2 == 0 ? store->handle : NULL;
         start_attempt(store);
-    store->host->leave(store->host);
-    if (skip)
-        zoo_cycle_next_server(handle);
-    zk_socket_break(handle, store->config.hosts);
-    store->host->enter(store->host);
+        store->host->leave(store->host);
+        if (handle)
+            zoo_cycle_next_server(handle);
+        store->host->enter(store->host);
+    }
+    break_socket(store);
 }
 
 static void give_up_attempt(struct zk_store *store)

@@ -83,9 +83,8 @@ static void on_looked(int rc, const struct Stat *stat, const void *data)
     (void)stat;
     struct zk_watch *watch = (struct zk_watch *)data;
     struct zk_store *store = watch->store;
-    if (!zk_enter(store))
+    if (!zk_enter(store, 1))
         return;
-    store->in_flight--;
     watch->unreadable |= rc == ZNOAUTH;
     if (rc == ZNONODE || (rc != ZOK && watch->on_queue))
         report_gone(watch);
