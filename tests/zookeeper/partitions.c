@@ -87,6 +87,15 @@ static void await_renewal(zklock_client *client)
     assert_eventually(client_stats(client).requests > requests);
 }
 
+/* A server that is asked to dial back does so directly, so votes can get round the proxies. A
+ * leader that had stepped down behind a cut could then win every election, and never be reached. */
+static void *retire_old_leader(void *successor)
+{
+    if (successor && zklock_wait(successor, ENSEMBLE_SYNC_LIMIT_MS - 1000) == ZKLOCK_PENDING)
+        server_freeze(ensemble->servers[leader]);
+    return NULL;
+}
+
 /* The fault follows the grant at once, and the grant a quiet spell. That is the worst moment: the
  * leader has not yet been told that the session is in use again. */
 START_TEST(the_holder_knows_first)
@@ -100,7 +109,10 @@ START_TEST(the_holder_knows_first)
     faults[_i].inflict();
     assert_ok(zklock_release(keeps_parent, 0));
     assert_ok(zklock_request(other, name, NULL, ZKLOCK_FOREVER, &successor));
+    pthread_t retirer =
+        thread_start(retire_old_leader, faults[_i].member == &leader ? successor : NULL);
     await_takeover(holder, successor);
+    pthread_join(retirer, NULL);
     assert_told(&told, 2, ZKLOCK_LOST);
 
     ensemble_restore(ensemble);
