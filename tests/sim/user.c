@@ -116,8 +116,9 @@ static void end_round(struct user *user)
     user->state = served ? USER_DONE : USER_IDLE;
     user->due = served ? ZKL_NEVER : next_visit(user);
     users_left -= served;
-    if (served)
-        world.progress_at = world.now;
+    /* A long queue can take many leases to get through its planned rounds, which are finite. */
+    if (served || user->rounds >= 0)
+        world.progress_at = zkl_later(world.progress_at, world.now);
 }
 
 static void acquire(struct user *user)
