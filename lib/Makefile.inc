@@ -2,6 +2,21 @@ include_HEADERS = include/zklock.h
 pkgconfig_DATA = lib/zklock.pc
 EXTRA_DIST += lib/libzklock.sym
 
+# What has no state, and so can be linked into the tools as well.
+noinst_LTLIBRARIES += lib/libutil.la
+lib_libutil_la_SOURCES = \
+	lib/util/cleanup.h \
+	lib/util/clock.h \
+	lib/util/containers.h \
+	lib/util/message.h \
+	lib/util/name.c \
+	lib/util/name.h \
+	lib/util/target.c \
+	lib/util/target.h \
+	lib/util/text.c \
+	lib/util/text.h \
+	lib/util/units.h
+
 # The core stands alone, so that the simulator can link it without threads or a store.
 noinst_LTLIBRARIES += lib/libcore.la
 lib_libcore_la_SOURCES = \
@@ -24,18 +39,8 @@ lib_libcore_la_SOURCES = \
 	lib/core/timers.c \
 	lib/core/value.c \
 	lib/core/value.h \
-	lib/store/store.h \
-	lib/util/cleanup.h \
-	lib/util/clock.h \
-	lib/util/containers.h \
-	lib/util/error.c \
-	lib/util/error.h \
-	lib/util/message.h \
-	lib/util/name.c \
-	lib/util/name.h \
-	lib/util/text.c \
-	lib/util/text.h \
-	lib/util/units.h
+	lib/store/store.h
+lib_libcore_la_LIBADD = lib/libutil.la
 
 # Everything, with its internal names still visible to the unit tests.
 noinst_LTLIBRARIES += lib/libwhole.la
@@ -47,10 +52,9 @@ lib_libwhole_la_SOURCES = \
 	lib/client/client.h \
 	lib/client/drive.c \
 	lib/client/inspect.c \
+	lib/client/modules.c \
 	lib/client/registry.c \
 	lib/client/sessions.c \
-	lib/client/target.c \
-	lib/client/target.h \
 	lib/client/value.c \
 	lib/recipes/budget.h \
 	lib/recipes/election.c \
@@ -74,7 +78,9 @@ lib_libwhole_la_SOURCES = \
 	lib/store/zookeeper/socket.c \
 	lib/store/zookeeper/value.c \
 	lib/store/zookeeper/watches.c \
-	lib/store/zookeeper/zookeeper.h
+	lib/store/zookeeper/zookeeper.h \
+	lib/util/error.c \
+	lib/util/error.h
 lib_libwhole_la_CPPFLAGS = $(AM_CPPFLAGS) -DTHREADED -DZKL_MODULE_DIR='"$(pkglibdir)"'
 lib_libwhole_la_LIBADD = lib/libcore.la -lzookeeper_mt
 

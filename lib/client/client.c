@@ -6,11 +6,8 @@
 #include <unistd.h>
 
 #include "client/client.h"
-#include "client/target.h"
 #include "core/info.h"
 #include "util/cleanup.h"
-
-enum { DEFAULT_LEASE_MS = 15000 };
 
 static void close_descriptors(struct zkl_client *client)
 {
@@ -159,7 +156,8 @@ static bool copy_text(const char **copy, const char *text)
 }
 
 /* A client with its clock thread running, and no session yet. */
-static struct zkl_client *client_new(const struct zkl_target *url, const zklock_config *config)
+static struct zkl_client *client_new(const struct zkl_store_type *type,
+                                     const struct zkl_target *target, const zklock_config *config)
 {
     struct zkl_client *client = malloc(sizeof *client);
     if (!client)
@@ -169,8 +167,8 @@ static struct zkl_client *client_new(const struct zkl_target *url, const zklock_
     const char *label = config->label ? config->label : program_invocation_short_name;
     *client = (struct zkl_client){
         .references = 2,
-        .type = url->type,
-        .config.lease_ms = config->lease_ms,
+        .type = type,
+        .config.lease_ms = config->lease_ms ? config->lease_ms : target->lease_ms,
         .owner = zkl_info_owner(host, getpid(), label),
         .log = config->log,
         .log_level = config->log_level,
@@ -183,7 +181,7 @@ static struct zkl_client *client_new(const struct zkl_target *url, const zklock_
         .dispatch_fd = -1,
     };
     struct zkl_store_config *kept = &client->config;
-    if (client->owner && client->timer_fd >= 0 && copy_text(&kept->url, url->text) &&
+    if (client->owner && client->timer_fd >= 0 && copy_text(&kept->url, target->url) &&
         copy_text(&kept->user, config->user) && copy_text(&kept->password, config->password) &&
         copy_text(&kept->acl, config->acl) &&
         zkl_thread_start(&client->clock_thread, keep_time, client))
@@ -210,19 +208,18 @@ zklock_status zklock_open(const char *url, const zklock_config *config, zklock_c
         return zkl_fail_null("client");
     *client = NULL;
     zklock_config settings;
-    struct zkl_target parsed = {0};
+    struct zkl_target target = {0};
+    const struct zkl_store_type *type = NULL;
     zklock_status status = zkl_copy_sized(&settings, sizeof settings, config, "ZKLOCK_CONFIG_INIT");
     if (status == ZKLOCK_OK)
         status = check_config(&settings);
     if (status == ZKLOCK_OK)
-        status = zkl_target_parse(url, &parsed);
-    ZKL_AUTO_FREE char *text = parsed.text;
+        status = zkl_store_find(url, &target, &type);
+    ZKL_AUTO_FREE char *text = target.url;
     if (status != ZKLOCK_OK)
         return status;
-    if (!settings.lease_ms)
-        settings.lease_ms = parsed.lease_ms ? parsed.lease_ms : DEFAULT_LEASE_MS;
 
-    struct zkl_client *self = client_new(&parsed, &settings);
+    struct zkl_client *self = client_new(type, &target, &settings);
     if (!self)
         return zkl_fail_no_memory();
     status = start_client(self);

@@ -12,6 +12,7 @@
 #include "core/core.h"
 #include "util/containers.h"
 #include "util/error.h"
+#include "util/target.h"
 
 struct zkl_client;
 struct zkl_log_line;
@@ -124,6 +125,10 @@ static inline void zkl_call_end(struct zkl_client **client)
     if (*client)
         zkl_client_unref(*client);
 }
+
+/* modules.c: as zkl_target_parse(), and gives the store's code too. */
+zklock_status zkl_store_find(const char *url, struct zkl_target *target,
+                             const struct zkl_store_type **type);
 
 /* sessions.c: all with the mutex. */
 zklock_status zkl_session_open(struct zkl_client *client, struct zkl_core **core);

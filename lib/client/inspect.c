@@ -6,6 +6,7 @@
 #include "core/admit.h"
 #include "core/info.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/name.h"
 #include "util/text.h"
 
@@ -101,13 +102,6 @@ struct inspection {
     zklock_queue *queue;
 };
 
-static int64_t unix_time_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (now.tv_sec * ZKL_SECOND + now.tv_nsec) / ZKL_MS;
-}
-
 static bool is_mine(const struct zkl_client *client, const struct zkl_item *item)
 {
     const struct zkl_session *session = client->sessions;
@@ -127,7 +121,7 @@ static zklock_status take_queue(const struct zkl_reply *reply, void *data)
     const zklock_entry **pointers = (const zklock_entry **)(entries + reply->count);
     char *room = (char *)(pointers + reply->count);
     struct zkl_front front = {0};
-    int64_t now_ms = unix_time_ms();
+    int64_t now_ms = zkl_unix_ms();
     for (size_t i = 0; i < reply->count; i++) {
         const struct zkl_item *item = &reply->items[i];
         entries[i] = (zklock_entry){

@@ -1,4 +1,4 @@
-/* The clock of every lease and deadline. */
+/* Reads the clocks. */
 #ifndef ZKL_CLOCK_H
 #define ZKL_CLOCK_H
 
@@ -7,12 +7,20 @@
 
 #include "util/units.h"
 
-/* CLOCK_BOOTTIME, because a lease also runs out while the machine is suspended. */
+/* The clock of every lease and deadline. A lease also runs out while the machine is suspended. */
 static inline int64_t zkl_now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_BOOTTIME, &now);
     return now.tv_sec * ZKL_SECOND + now.tv_nsec;
+}
+
+/* Only for showing: it can jump. */
+static inline int64_t zkl_unix_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (now.tv_sec * ZKL_SECOND + now.tv_nsec) / ZKL_MS;
 }
 
 static inline struct timespec zkl_timespec(int64_t ns)

@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/target.h"
 #include "core/info.h"
 #include "store/zookeeper/path.h"
-#include "store/zookeeper/zookeeper.h"
 #include "util/name.h"
+#include "util/target.h"
 
 #define require(condition)                                                                         \
     ((condition) ? (void)0 : (fprintf(stderr, "broken: %s\n", #condition), abort()))
@@ -36,18 +35,18 @@ static void check_name(const char *name)
 static void check_url(const char *text, const char *acl)
 {
     struct zkl_target url;
-    if (zkl_target_parse(text, &url) == ZKLOCK_OK && url.type == &zkl_zookeeper) {
+    char message[ZKL_MESSAGE_SIZE] = "";
+    if (zkl_target_parse(text, &url, message) == ZKLOCK_OK && !strcmp(url.store, ZKL_ZOOKEEPER)) {
         struct zk_config config;
-        char message[ZKL_MESSAGE_SIZE] = "";
         zklock_status status = zk_config_parse(
-            &config, &(struct zkl_store_config){.url = url.text, .acl = acl}, message);
+            &config, &(struct zkl_store_config){.url = url.url, .acl = acl}, message);
         if (status == ZKLOCK_OK)
             require(*config.hosts && !strpbrk(config.hosts, "/@ ") && zkl_is_plain(config.root));
         else
             require(status == ZKLOCK_INVALID && *message && zkl_is_plain(message));
         zk_config_clear(&config);
     }
-    free(url.text);
+    free(url.url);
 }
 
 static void check_note(char *note)

@@ -1,22 +1,23 @@
 /* ZooKeeper URLs as people type them. These are parsed, and never opened. */
 #include <stdlib.h>
 
-#include "client/target.h"
+#include "client/client.h"
 #include "store/zookeeper/config.h"
 #include "support/support.h"
 #include "unit/unit.h"
 #include "util/error.h"
 
 static struct zkl_target url;
+static const struct zkl_store_type *type;
 static struct zk_config config;
 
 static zklock_status parse(const char *text, struct zkl_store_config given)
 {
     char message[ZKL_MESSAGE_SIZE];
-    zklock_status status = zkl_target_parse(text, &url);
+    zklock_status status = zkl_store_find(text, &url, &type);
     if (status != ZKLOCK_OK)
         return status;
-    given.url = url.text;
+    given.url = url.url;
     status = zk_config_parse(&config, &given, message);
     return status == ZKLOCK_OK ? status : zkl_fail(status, "%s", message);
 }
@@ -42,7 +43,7 @@ START_TEST(a_good_url_is_understood)
     assert_ok(parse(good[_i].url, (struct zkl_store_config){0}));
     ck_assert_str_eq(config.hosts, good[_i].hosts);
     ck_assert_str_eq(config.root, good[_i].root);
-    ck_assert_int_eq(url.lease_ms, good[_i].lease_ms);
+    ck_assert_int_eq(url.lease_ms, good[_i].lease_ms ? good[_i].lease_ms : ZKL_LEASE_DEFAULT_MS);
     ck_assert_pstr_eq(config.credentials, good[_i].credentials);
 }
 END_TEST
@@ -128,7 +129,7 @@ END_TEST
 START_TEST(a_missing_module_is_named)
 {
     setenv("ZKLOCK_MODULE_DIR", "/nonexistent", 1);
-    assert_status(zkl_target_parse("Redis://:secret@a", &url), ZKLOCK_INVALID);
+    assert_status(zkl_store_find("Redis://:secret@a", &url, &type), ZKLOCK_INVALID);
     assert_error_has("/nonexistent/redis.so");
     ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
 }
