@@ -5,6 +5,8 @@
 #include <err.h>
 #include <sysexits.h>
 
+#include "util/text.h"
+
 /* Passes on the result of an allocation, unless it is NULL. */
 static inline void *must(void *allocated)
 {
@@ -12,5 +14,8 @@ static inline void *must(void *allocated)
         errx(EX_OSERR, "out of memory");
     return allocated;
 }
+
+/* Formats text, which the caller frees. */
+#define formatted(...) ((char *)must(zkl_format(__VA_ARGS__)))
 
 #endif

@@ -37,14 +37,13 @@ struct table *table_new(const char *alignment)
 
 void table_cell(struct table *table, const char *format, ...)
 {
-    char *raw = NULL;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&raw, format, arguments);
+    char *raw = must(zkl_vformat(format, arguments));
     va_end(arguments);
 
     struct cell *cell = must(malloc(sizeof *cell));
-    cell->text = text_printable(must(length < 0 ? NULL : raw));
+    cell->text = text_printable(raw);
     cell->column = table->filled++ % table->columns;
     STAILQ_INSERT_TAIL(&table->cells, cell, link);
     free(raw);

@@ -14,8 +14,7 @@ tools_zklock_bench_zklock_bench_SOURCES = \
 	tools/zklock-bench/process.c tools/zklock-bench/process.h \
 	tools/zklock-bench/report.c tools/zklock-bench/report.h \
 	tools/zklock-bench/run.c tools/zklock-bench/run.h \
-	tools/zklock-bench/threads.c \
-	lib/util/text.c
+	tools/zklock-bench/threads.c
 
 # The baselines are built in lib/store, so that one $ZKLOCK_MODULE_DIR finds them and the stores.
 BASELINE_LINK_FLAGS = -module -avoid-version -shared -Wl,-z,defs \
@@ -25,10 +24,10 @@ BASELINE_SQL = tools/zklock-bench/baselines/sql.c tools/zklock-bench/baselines/s
 pkglib_LTLIBRARIES += lib/store/baseline-zookeeper.la
 lib_store_baseline_zookeeper_la_SOURCES = \
 	tools/zklock-bench/baselines/zookeeper.c tools/zklock-bench/baselines/module.h \
-	lib/store/zookeeper/acl.c lib/store/zookeeper/config.c lib/util/name.c lib/util/text.c
+	lib/store/zookeeper/acl.c lib/store/zookeeper/config.c
 lib_store_baseline_zookeeper_la_CPPFLAGS = $(AM_CPPFLAGS) -DTHREADED
 lib_store_baseline_zookeeper_la_LDFLAGS = $(BASELINE_LINK_FLAGS)
-lib_store_baseline_zookeeper_la_LIBADD = -lzookeeper_mt
+lib_store_baseline_zookeeper_la_LIBADD = lib/libutil.la -lzookeeper_mt
 
 if WITH_REDIS
 pkglib_LTLIBRARIES += lib/store/baseline-redis.la

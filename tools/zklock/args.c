@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/must.h"
 #include "common/parse.h"
 #include "zklock/options.h"
 
@@ -20,7 +21,7 @@ void usage_error(const struct args *args, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *problem = vformatted(format, arguments);
+    char *problem = must(zkl_vformat(format, arguments));
     va_end(arguments);
     say("%s", problem);
     free(problem);

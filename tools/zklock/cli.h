@@ -2,7 +2,6 @@
 #ifndef CLI_H
 #define CLI_H
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <sysexits.h>
 #include <zklock.h>
@@ -84,10 +83,6 @@ __attribute__((format(printf, 2, 3))) _Noreturn void usage_error(const struct ar
 
 /* Writes one line on stderr. The text is made printable, so it may be anyone's. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
-
-/* Formats text, which the caller frees. */
-__attribute__((format(printf, 1, 2))) char *formatted(const char *format, ...);
-__attribute__((format(printf, 1, 0))) char *vformatted(const char *format, va_list arguments);
 
 int exit_code(zklock_status status);
 

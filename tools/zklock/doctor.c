@@ -3,20 +3,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
+#include "common/must.h"
 #include "common/table.h"
 #include "common/text.h"
-#include "zklock/queue.h"
+#include "util/target.h"
+#include "zklock/cli.h"
+#include "zklock/json.h"
 #include "zklock/run/clock.h"
 #include "zklock/run/descendants.h"
 
-#define DEFAULT_LEASE_MS 15000
 #define SHORT_LEASE_MS 4000
 #define SKEW_MS 2000
-#define LEASE_PARAMETER "lease_ms="
 
 enum verdict { GOOD, WARNING, FAILURE };
 
@@ -24,7 +24,7 @@ static const char *const verdict_names[] = {"ok", "warning", "failed"};
 
 struct doctor {
     const struct args *args;
-    const char *url;
+    struct zkl_target target;
     zklock_client *client;
     char probe[48];      /* the name of a lock that nobody else uses */
     struct table *table; /* the findings are here, */
@@ -37,7 +37,7 @@ find(struct doctor *doctor, const char *check, enum verdict verdict, const char 
 {
     va_list arguments;
     va_start(arguments, format);
-    char *detail = vformatted(format, arguments);
+    char *detail = must(zkl_vformat(format, arguments));
     va_end(arguments);
 
     if (doctor->checks) {
@@ -66,13 +66,9 @@ static bool passed(struct doctor *doctor, const char *check, zklock_status statu
     return status == ZKLOCK_OK;
 }
 
-static bool is_zookeeper(const char *url)
+static bool is_zookeeper(const struct doctor *doctor)
 {
-    url += strspn(url, " \t");
-    if (strncasecmp(url, "sqlite:", strlen("sqlite:")) == 0)
-        return false;
-    return strncasecmp(url, "zk:", 3) == 0 || strncasecmp(url, "zookeeper:", 10) == 0 ||
-           !strstr(url, "://");
+    return strcmp(doctor->target.store, ZKL_ZOOKEEPER) == 0;
 }
 
 static bool has_password(const char *url)
@@ -87,8 +83,11 @@ static bool check_url(struct doctor *doctor)
 {
     if (!passed(doctor, "url", client_try_open(doctor->args, &doctor->client)))
         return false;
+    char message[ZKL_MESSAGE_SIZE];
+    if (zkl_target_parse(client_url(doctor->args), &doctor->target, message) != ZKLOCK_OK)
+        errx(EX_OSERR, "%s", message);
     find(doctor, "url", GOOD, "understood, from %s", doctor->args->url ? "--url" : "$ZKLOCK_URL");
-    if (is_zookeeper(doctor->url) && !strchr(doctor->url, ','))
+    if (is_zookeeper(doctor) && !strchr(doctor->target.url, ','))
         find(doctor, "servers", WARNING,
              "the URL names one host: unless that resolves to all the servers, list them all, so "
              "that locks outlive one of them");
@@ -105,7 +104,8 @@ static void check_credentials(struct doctor *doctor)
              "other users can see --url: move the password to --password-file or $ZKLOCK_PASSWORD");
     if (path && stat(path, &file) == 0 && file.st_mode & S_IROTH)
         find(doctor, "password", WARNING, "every user can read %s: chmod o-r it", path);
-    if (is_zookeeper(doctor->url) && !client_user(args) && !args->acl && !strchr(doctor->url, '@'))
+    if (is_zookeeper(doctor) && !client_user(args) && !args->acl &&
+        !strchr(doctor->target.url, '@'))
         find(doctor, "acl", WARNING,
              "without credentials, whoever reaches the servers can delete a lock: give --user and "
              "a password");
@@ -121,30 +121,18 @@ static bool check_connection(struct doctor *doctor)
     return true;
 }
 
-static int64_t lease_asked_ms(const struct doctor *doctor)
-{
-    const char *parameter = strstr(doctor->url, LEASE_PARAMETER);
-    if (doctor->args->lease_ms > 0)
-        return doctor->args->lease_ms;
-    if (!parameter)
-        return DEFAULT_LEASE_MS;
-    char *unit = NULL;
-    int64_t number = strtoimax(parameter + strlen(LEASE_PARAMETER), &unit, 10);
-    return *unit == 's' || *unit == 'S' ? number * 1000 : number;
-}
-
 static void check_lease(struct doctor *doctor)
 {
-    int64_t asked_ms = lease_asked_ms(doctor);
+    int asked_ms = doctor->args->lease_ms > 0 ? doctor->args->lease_ms : doctor->target.lease_ms;
     int lease_ms = client_stats(doctor->client).lease_ms;
     struct duration_text lease = text_duration(lease_ms);
     struct duration_text outage = text_duration(lease_ms / 3);
     if (lease_ms != asked_ms)
         find(doctor, "lease", WARNING, "asked for %s, but the store grants %s: ask for that%s",
              text_duration(asked_ms).text, lease.text,
-             !is_zookeeper(doctor->url) ? ""
-             : lease_ms < asked_ms      ? ", or raise maxSessionTimeout on the servers"
-                                        : ", or lower minSessionTimeout on the servers");
+             !is_zookeeper(doctor) ? ""
+             : lease_ms < asked_ms ? ", or raise maxSessionTimeout on the servers"
+                                   : ", or lower minSessionTimeout on the servers");
     else if (lease_ms < SHORT_LEASE_MS)
         find(doctor, "lease", WARNING, "%s: a pause of over %s can cost a lock, so raise lease_ms",
              lease.text, outage.text);
@@ -156,7 +144,7 @@ static void check_lease(struct doctor *doctor)
 /* Our own fresh entry shows the store's time, and that we may read queues. */
 static void check_reading(struct doctor *doctor, int64_t asked_unix_ms)
 {
-    int64_t granted_unix_ms = unix_time_ms();
+    int64_t granted_unix_ms = zkl_unix_ms();
     zklock_queue *queue = NULL;
     if (!passed(doctor, "read",
                 zklock_inspect(doctor->client, doctor->probe, doctor->args->timeout_ms, &queue)))
@@ -186,7 +174,7 @@ static void check_values(struct doctor *doctor)
 
 static void check_locking(struct doctor *doctor)
 {
-    int64_t asked_unix_ms = unix_time_ms();
+    int64_t asked_unix_ms = zkl_unix_ms();
     int64_t started_ms = now_ms();
     zklock_claim *claim = NULL;
     zklock_status status = zklock_acquire(doctor->client, doctor->probe, NULL, 0, &claim);
@@ -217,11 +205,12 @@ static void examine(struct doctor *doctor)
         check_values(doctor);
     }
     client_close(doctor->client);
+    free(doctor->target.url);
 }
 
 int doctor_main(const struct args *args)
 {
-    struct doctor doctor = {.args = args, .url = client_url(args)};
+    struct doctor doctor = {.args = args};
     uint64_t id = 0;
     if (getrandom(&id, sizeof id, 0) < 0)
         err(EX_OSERR, "cannot get random bytes");

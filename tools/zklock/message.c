@@ -5,26 +5,11 @@
 #include "common/text.h"
 #include "zklock/cli.h"
 
-char *vformatted(const char *format, va_list arguments)
-{
-    char *text = NULL;
-    return must(vasprintf(&text, format, arguments) < 0 ? NULL : text);
-}
-
-char *formatted(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = vformatted(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 void say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = vformatted(format, arguments);
+    char *text = must(zkl_vformat(format, arguments));
     va_end(arguments);
 
     char *printable = text_printable(text);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/must.h"
 #include "zklock/cli.h"
 #include "zklock/json.h"
 

@@ -5,15 +5,9 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "common/must.h"
 #include "common/table.h"
 #include "common/text.h"
-
-int64_t unix_time_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 struct time_text local_time(int64_t unix_ms)
 {

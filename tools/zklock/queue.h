@@ -24,6 +24,4 @@ struct time_text {
 /* Writes a Unix time as the local date and time. */
 struct time_text local_time(int64_t unix_ms);
 
-int64_t unix_time_ms(void);
-
 #endif

@@ -1,4 +1,5 @@
 /* zklock status, watch and leader: one lock, once or after each change. */
+#include "util/clock.h"
 #include "zklock/queue.h"
 
 struct view {
@@ -24,10 +25,10 @@ static void show(const struct args *args, const struct view *view, const zklock_
     if (args->json) {
         json_t *object = view->json(name, queue);
         if (args->follow)
-            put(object, "time_ms", json_integer(unix_time_ms()));
+            put(object, "time_ms", json_integer(zkl_unix_ms()));
         print_json(object);
     } else if (args->follow) {
-        puts(local_time(unix_time_ms()).text);
+        puts(local_time(zkl_unix_ms()).text);
         queue_print(name, queue, view->if_empty);
         putchar('\n');
     } else {

@@ -21,7 +21,7 @@ struct event run_next_event(struct run *run, int64_t until_ms)
 {
     struct pollfd sources[] = {
         {run->guard.channel, POLLIN, 0}, {run->changes, POLLIN, 0}, {run->signals, POLLIN, 0}};
-    int64_t left_ms = least(until_ms - now_ms(), INT_MAX);
+    int64_t left_ms = zkl_earlier(until_ms - now_ms(), INT_MAX);
     poll(sources, sizeof sources / sizeof *sources, left_ms > 0 ? (int)left_ms : 0);
     if (sources[1].revents)
         zklock_dispatch(run->client);

@@ -30,10 +30,10 @@ struct state {
     int wakeups; /* a signalfd */
     timer_t timer;
     struct deadlines deadlines;
-    int64_t ended_ms;  /* when the command ended, or NEVER */
-    int64_t termed_ms; /* when TERM was sent, or NEVER */
+    int64_t ended_ms;  /* when the command ended, or ZKL_NEVER */
+    int64_t termed_ms; /* when TERM was sent, or ZKL_NEVER */
     int64_t round_ms;  /* how long that took */
-    int64_t killed_ms; /* when KILL was first sent, or NEVER */
+    int64_t killed_ms; /* when KILL was first sent, or ZKL_NEVER */
     bool abandoned;    /* no more orders will come */
     bool complained;
     struct guard_report report;
@@ -78,9 +78,9 @@ static bool has_started(const struct state *state)
 static void obey(struct state *state, const struct guard_order *order)
 {
     state->deadlines = order->deadlines;
-    if (state->ended_ms != NEVER)
+    if (state->ended_ms != ZKL_NEVER)
         return;
-    if (!has_started(state) && state->termed_ms == NEVER && now_ms() < order->deadlines.term_ms)
+    if (!has_started(state) && state->termed_ms == ZKL_NEVER && now_ms() < order->deadlines.term_ms)
         command_start(&state->command, order->token);
 
     bool has_it = order->sent_to_group && getpgid(state->command.pid) == state->group;
@@ -108,7 +108,7 @@ static bool reap(struct state *state)
     int status = 0;
     pid_t pid;
     while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
-        if (pid == state->command.pid && state->ended_ms == NEVER) {
+        if (pid == state->command.pid && state->ended_ms == ZKL_NEVER) {
             state->report.wait_status = status;
             state->ended_ms = now_ms();
         }
@@ -118,7 +118,7 @@ static bool reap(struct state *state)
 
 static void signal_all(struct state *state, int number)
 {
-    if (state->ended_ms == NEVER) {
+    if (state->ended_ms == ZKL_NEVER) {
         state->report.cut_short = true;
         /* Finding the others takes time. The command itself need not wait for that. */
         if (number == SIGKILL && kill(state->command.pid, SIGKILL) == 0 && !has_started(state))
@@ -133,14 +133,15 @@ static void signal_all(struct state *state, int number)
 
 static int64_t later_by(int64_t time_ms, int delay_ms)
 {
-    return time_ms == NEVER ? NEVER : time_ms + delay_ms;
+    return time_ms == ZKL_NEVER ? ZKL_NEVER : time_ms + delay_ms;
 }
 
 /* Sends the signals that are due, and tells when to come back. */
 static int64_t enforce(struct state *state)
 {
-    if (state->termed_ms == NEVER) {
-        int64_t term_ms = least(state->deadlines.term_ms, later_by(state->ended_ms, LINGER_MS));
+    if (state->termed_ms == ZKL_NEVER) {
+        int64_t term_ms =
+            zkl_earlier(state->deadlines.term_ms, later_by(state->ended_ms, LINGER_MS));
         if (now_ms() < term_ms)
             return term_ms;
         state->termed_ms = now_ms();
@@ -149,24 +150,24 @@ static int64_t enforce(struct state *state)
         state->round_ms = now_ms() - state->termed_ms;
     }
     /* Among thousands of processes a round of signals is slow, so KILL starts that much sooner. */
-    int64_t kill_ms =
-        least(state->deadlines.kill_ms - state->round_ms, state->termed_ms + state->job->grace_ms);
+    int64_t kill_ms = zkl_earlier(state->deadlines.kill_ms - state->round_ms,
+                                  state->termed_ms + state->job->grace_ms);
     if (has_started(state) && now_ms() < kill_ms)
         return kill_ms;
     /* Again and again, for those that were forked while we looked; but less often once it is plain
      * that something cannot be killed. */
-    if (state->killed_ms == NEVER)
+    if (state->killed_ms == ZKL_NEVER)
         state->killed_ms = now_ms();
     signal_all(state, SIGKILL);
-    return now_ms() + least(RETRY_MS + (now_ms() - state->killed_ms) / 8, LONGEST_RETRY_MS);
+    return now_ms() + zkl_earlier(RETRY_MS + (now_ms() - state->killed_ms) / 8, LONGEST_RETRY_MS);
 }
 
 static void sleep_until(struct state *state, int64_t time_ms)
 {
     struct itimerspec alarm = {0};
-    if (time_ms != NEVER)
-        alarm = (struct itimerspec){.it_value = {time_ms / 1000, time_ms % 1000 * 1000000},
-                                    .it_interval = {0, RETRY_MS * 1000000L}};
+    if (time_ms != ZKL_NEVER)
+        alarm = (struct itimerspec){.it_value = zkl_timespec(time_ms * ZKL_MS),
+                                    .it_interval = zkl_timespec(RETRY_MS * ZKL_MS)};
     timer_settime(state->timer, TIMER_ABSTIME, &alarm, NULL);
 
     struct pollfd sources[] = {{state->wakeups, POLLIN, 0}, {state->channel, POLLIN, 0}};
@@ -182,10 +183,10 @@ void guard_main(int channel, const struct guard_job *job)
                           .command = command_fork(job->argv, job->lock_name),
                           .group = getpgrp(),
                           .channel = channel,
-                          .deadlines = {NEVER, NEVER},
-                          .ended_ms = NEVER,
-                          .termed_ms = NEVER,
-                          .killed_ms = NEVER};
+                          .deadlines = {ZKL_NEVER, ZKL_NEVER},
+                          .ended_ms = ZKL_NEVER,
+                          .termed_ms = ZKL_NEVER,
+                          .killed_ms = ZKL_NEVER};
     set_up(&state);
     while (reap(&state)) {
         read_orders(&state);

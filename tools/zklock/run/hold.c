@@ -26,14 +26,14 @@ static struct timing timing_of(const struct run *run)
     const struct args *args = run->args;
     bool chosen = args->kill_after_ms != UNSET;
     int lease_ms = client_stats(run->client).lease_ms;
-    struct timing timing = {lease_ms, lease_ms / 25, .max_hold = {NEVER, NEVER}};
-    timing.grace_ms = chosen ? least(args->kill_after_ms, lease_ms / 4)
-                             : least(DEFAULT_GRACE_MS, lease_ms / 10 - timing.margin_ms);
+    struct timing timing = {lease_ms, lease_ms / 25, .max_hold = {ZKL_NEVER, ZKL_NEVER}};
+    timing.grace_ms = chosen ? zkl_earlier(args->kill_after_ms, lease_ms / 4)
+                             : zkl_earlier(DEFAULT_GRACE_MS, lease_ms / 10 - timing.margin_ms);
 
     if (args->max_hold_ms > 0) {
         int64_t end_ms = run->granted_ms + args->max_hold_ms;
-        int64_t grace_ms = chosen ? least(args->kill_after_ms, args->max_hold_ms / 2)
-                                  : least(DEFAULT_GRACE_MS, args->max_hold_ms / 10);
+        int64_t grace_ms = chosen ? zkl_earlier(args->kill_after_ms, args->max_hold_ms / 2)
+                                  : zkl_earlier(DEFAULT_GRACE_MS, args->max_hold_ms / 10);
         timing.max_hold = (struct deadlines){end_ms - grace_ms, end_ms};
     }
     return timing;
@@ -46,11 +46,11 @@ static struct deadlines next_deadlines(const struct run *run, const struct timin
     int64_t now = now_ms();
     int remaining_ms = zklock_remaining_ms(run->claim);
     if (remaining_ms == 0)
-        return (struct deadlines){0, least(last.kill_ms, now + timing->grace_ms)};
+        return (struct deadlines){0, zkl_earlier(last.kill_ms, now + timing->grace_ms)};
 
     int64_t kill_ms = now + remaining_ms - timing->margin_ms;
-    return (struct deadlines){least(kill_ms - timing->grace_ms, timing->max_hold.term_ms),
-                              least(kill_ms, timing->max_hold.kill_ms)};
+    return (struct deadlines){zkl_earlier(kill_ms - timing->grace_ms, timing->max_hold.term_ms),
+                              zkl_earlier(kill_ms, timing->max_hold.kill_ms)};
 }
 
 /* Nothing announces a renewal, so we look, and more often as TERM comes near. */
@@ -59,7 +59,7 @@ static int64_t next_look_ms(const struct timing *timing, struct deadlines deadli
     int64_t now = now_ms();
     int64_t nap_ms = timing->lease_ms / 12;
     if (now < deadlines.term_ms)
-        nap_ms = least(nap_ms, SHORTEST_NAP_MS + (deadlines.term_ms - now) / 4);
+        nap_ms = zkl_earlier(nap_ms, SHORTEST_NAP_MS + (deadlines.term_ms - now) / 4);
     return now + nap_ms;
 }
 
@@ -71,7 +71,8 @@ static bool asks_to_stop(int number)
 
 static void supervise(struct run *run, const struct timing *timing)
 {
-    struct guard_order order = {.deadlines = {NEVER, NEVER}, .token = zklock_token(run->claim)};
+    struct guard_order order = {.deadlines = {ZKL_NEVER, ZKL_NEVER},
+                                .token = zklock_token(run->claim)};
     struct event event = {0};
     while (!event.guard_finished) {
         order.deadlines = next_deadlines(run, timing, order.deadlines);

@@ -10,7 +10,7 @@ struct waiting {
     struct run *run;
     struct progress progress;
     int64_t started_ms;
-    int64_t connect_by_ms; /* NEVER once the store has answered */
+    int64_t connect_by_ms; /* ZKL_NEVER once the store has answered */
     bool said_connecting;
 };
 
@@ -52,11 +52,11 @@ static int64_t connect_deadline(const struct args *args, int64_t started_ms)
 /* PENDING unless the time to reach the store has run out. */
 static zklock_status check_connection(struct waiting *waiting)
 {
-    if (waiting->connect_by_ms == NEVER)
+    if (waiting->connect_by_ms == ZKL_NEVER)
         return ZKLOCK_PENDING;
     zklock_status status = zklock_ready(waiting->run->client, 0);
     if (status == ZKLOCK_OK)
-        waiting->connect_by_ms = NEVER;
+        waiting->connect_by_ms = ZKL_NEVER;
     return now_ms() < waiting->connect_by_ms ? ZKLOCK_PENDING : status;
 }
 
@@ -64,7 +64,7 @@ static void show_progress(struct waiting *waiting)
 {
     if (now_ms() < waiting->started_ms + TICK_MS || !progress_wanted(waiting->run->args))
         return;
-    if (waiting->connect_by_ms == NEVER) {
+    if (waiting->connect_by_ms == ZKL_NEVER) {
         progress_start(&waiting->progress);
     } else if (!waiting->said_connecting) {
         waiting->said_connecting = true;
@@ -89,7 +89,8 @@ static bool await_grant(struct waiting *waiting, int *code)
     zklock_status status = ZKLOCK_PENDING;
     while (status == ZKLOCK_PENDING) {
         show_progress(waiting);
-        struct event event = run_next_event(run, least(now_ms() + TICK_MS, waiting->connect_by_ms));
+        struct event event =
+            run_next_event(run, zkl_earlier(now_ms() + TICK_MS, waiting->connect_by_ms));
         if (event.signal && signal_is_fatal(event.signal)) {
             *code = EXIT_SIGNAL + event.signal;
             return false;
