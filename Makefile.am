@@ -15,6 +15,8 @@ noinst_LTLIBRARIES =
 pkglib_LTLIBRARIES =
 TESTS =
 CLEANFILES =
+# What the tests need beside their sources. EXTRA_DIST would drop it when they are left out.
+dist_check_DATA =
 EXTRA_DIST = .clang-format .clang-tidy LICENSE debian lib/libzklock.abi \
 	tools/compare tools/dev tools/install-packages tools/lint tools/peers
 

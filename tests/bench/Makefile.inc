@@ -8,4 +8,4 @@ tests_bench_judging_test_CFLAGS = $(TEST_CFLAGS)
 tests_bench_judging_test_LDADD = $(SUPPORT_LIBS) -lm
 endif
 
-EXTRA_DIST += tests/bench/baselines.sh tests/bench/bench.sh
+dist_check_DATA += tests/bench/baselines.sh tests/bench/bench.sh

@@ -1,2 +1,2 @@
 TESTS += tests/examples/examples.sh
-EXTRA_DIST += tests/examples/examples.sh
+dist_check_DATA += tests/examples/examples.sh

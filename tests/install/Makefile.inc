@@ -1,4 +1,4 @@
 if WITH_SQLITE
 TESTS += tests/install/install.sh
 endif
-EXTRA_DIST += tests/install/install.sh
+dist_check_DATA += tests/install/install.sh
