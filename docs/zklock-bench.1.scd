@@ -59,6 +59,8 @@ A _time_ reads as *1.5* (seconds), *500ms* or *2m*.
 
 	*stock* takes one item in each cycle, and has no hold.
 
+	*election* stands for leader, leads for the hold, and resigns.
+
 *-i*, *--interface* _name_
 	*blocking*, the default, calls *zklock_acquire*(3) in threads.
 

@@ -32,7 +32,7 @@ runs_well() {
 }
 
 echo "== Every workload, interface and recipe"
-for options in '' '-r nowait' '-r baseline' '-i callbacks' '-i descriptor'; do
+for options in '' '-r nowait' '-r baseline' '-w election' '-i callbacks' '-i descriptor'; do
     read -ra options <<<"$options"
     runs_well --hold 1ms "${options[@]}"
     result_is '.most_held == 1'

@@ -19,7 +19,8 @@
 #define LOCKS_MAX 1000000
 #define PREFIX_MAX 200
 
-const char *const workload_names[] = {"exclusive", "shared", "semaphore", "multi", "stock", NULL};
+const char *const workload_names[] = {"exclusive", "shared",   "semaphore", "multi",
+                                      "stock",     "election", NULL};
 const char *const interface_names[] = {"blocking", "callbacks", "descriptor", NULL};
 const char *const recipe_names[] = {"zklock", "nowait", "baseline", "unlocked", NULL};
 
@@ -33,7 +34,7 @@ static const char usage[] =
     "  -l, --locks N          names that they are spread over (1)\n"
     "  -H, --hold TIME        how long each grant is held, such as 1ms (0)\n"
     "  -d, --duration TIME    how long each recipe runs (5s)\n"
-    "  -w, --workload NAME    exclusive, shared, semaphore, multi or stock (exclusive)\n"
+    "  -w, --workload NAME    exclusive, shared, semaphore, multi, stock or election (exclusive)\n"
     "      --writers PERCENT  shared: how many claims are exclusive (10)\n"
     "      --limit N          semaphore: holders at once (3)\n"
     "      --set-size N       multi: locks taken at once (all, up to 3)\n"
@@ -202,8 +203,8 @@ static void check_combination(const struct plan *plan)
               "a take of stock is one call: it has no --hold, and only the zklock recipe");
     if (plan->interface == BLOCKING)
         return;
-    refuse_if(workload == MULTI || workload == STOCK,
-              "the multi and stock workloads need --interface blocking");
+    refuse_if(workload == MULTI || workload == STOCK || workload == ELECTION,
+              "the multi, stock and election workloads need --interface blocking");
     refuse_if(recipes[NOWAIT] || recipes[BASELINE] || recipes[UNLOCKED],
               "an event loop has only the zklock recipe, and never waits for a release");
 }

@@ -7,7 +7,7 @@
 
 #define SET_MAX 64 /* locks that the multi workload takes at once */
 
-enum workload { EXCLUSIVE, SHARED, SEMAPHORE, MULTI, STOCK };
+enum workload { EXCLUSIVE, SHARED, SEMAPHORE, MULTI, STOCK, ELECTION };
 enum interface { BLOCKING, CALLBACKS, DESCRIPTOR };
 enum recipe { ZKLOCK, NOWAIT, BASELINE, UNLOCKED, RECIPE_COUNT };
 

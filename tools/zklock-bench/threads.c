@@ -47,6 +47,18 @@ static void cycle_one_lock(struct client *client, zklock_client *session)
     require_ok(client->board, zklock_release(claim, release_timeout_ms(client)));
 }
 
+static void cycle_election(struct client *client, zklock_client *session)
+{
+    client_ask(client);
+    zklock_claim *claim = NULL;
+    if (!client_answered(client, zklock_campaign(session, name_of(client, 0).text, NULL,
+                                                 ZKLOCK_FOREVER, &claim)))
+        return;
+    client_enter(client, 0, zklock_token(claim));
+    hold(client);
+    require_ok(client->board, zklock_resign(claim, release_timeout_ms(client)));
+}
+
 static void cycle_set(struct client *client, zklock_client *session)
 {
     zklock_options options = client_ask(client);
@@ -106,6 +118,8 @@ static void *work(void *argument)
             cycle_set(client, worker->session);
         else if (workload == STOCK)
             cycle_stock(client, worker->session);
+        else if (workload == ELECTION)
+            cycle_election(client, worker->session);
         else
             cycle_one_lock(client, worker->session);
     }
