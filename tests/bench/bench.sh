@@ -64,6 +64,14 @@ echo "== A starved client shows in the worst wait"
 interrupt_after 1 0 'sleep 1' --threads 2 --hold 1m
 result_is '.share_percent == {least: 0, most: 100} and .wait_ms.worst > 500'
 
+echo "== A process that is killed ends the run at once"
+: >err
+zklock-bench --trace --processes 2 --hold 10ms --duration 1h >out 2>err &
+eventually grep 'holds lock' err
+kill -KILL "$(pgrep --newest --parent $!)"
+eventually grep 'a process died: Killed' err
+wait $! || (($? == 70))
+
 echo "== Tables"
 expect 0 zklock-bench --compare --threads 2 --duration 200ms "$ZKLOCK_URL/?lease_ms=10000"
 for row in zklock nowait baseline 'process 1, thread 2'; do
@@ -86,6 +94,9 @@ done <<'END'
 -w shared --compare|only the exclusive
 -w stock -i callbacks|--interface blocking
 --prefix a/../b|invalid
+--ulr=zk://me:hunter2@host|option --ulr:
+-d|-d needs a value
+-cz|option -z:
 one two|more than one URL
 END
 expect 64 env -u ZKLOCK_URL zklock-bench

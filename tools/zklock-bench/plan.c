@@ -110,7 +110,7 @@ static const char *parse_prefix(void)
     return optarg;
 }
 
-static void apply(struct plan *plan, int option)
+static void apply(struct plan *plan, int option, const char *word)
 {
     switch (option) {
     case 'u':
@@ -167,8 +167,11 @@ static void apply(struct plan *plan, int option)
     case 'V':
         puts("zklock-bench " PACKAGE_VERSION);
         exit(EX_OK);
-    default:
-        errx(EX_USAGE, "try 'zklock-bench --help'");
+    case ':':
+        errx(EX_USAGE, "%s needs a value", text_printable(word));
+    default: /* getopt_long would repeat what follows an '=', which may hold a password */
+        word = text_printable(optopt && optopt < WRITERS ? (char[]){'-', (char)optopt, 0} : word);
+        errx(EX_USAGE, "bad option %.*s: try --help", (int)strcspn(word, "="), word);
     }
 }
 
@@ -230,8 +233,8 @@ struct plan plan_from_arguments(int argc, char **argv)
                         .duration_ms = 5000,
                         .writers_percent = -1};
     int option = 0;
-    while ((option = getopt_long(argc, argv, "u:p:t:l:H:d:w:i:r:chV", long_options, NULL)) != -1)
-        apply(&plan, option);
+    while ((option = getopt_long(argc, argv, ":u:p:t:l:H:d:w:i:r:chV", long_options, NULL)) != -1)
+        apply(&plan, option, argv[optind - 1]);
     if (optind < argc && !plan.url)
         plan.url = argv[optind++];
     refuse_if(optind < argc, "more than one URL: quote a URL that has spaces in it");

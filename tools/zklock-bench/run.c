@@ -110,6 +110,7 @@ static void await_end(struct board *board)
         board_sleep_until(board, zkl_now_ns() + PROGRESS_NS);
         if (!board_is_running(board))
             break;
+        reap(board, WNOHANG); /* one that was killed has had no chance to stop the board */
         if (shown)
             show_progress(board);
     }
