@@ -1,2 +1,2 @@
-TESTS += tests/examples/examples.sh
-dist_check_DATA += tests/examples/examples.sh
+TESTS += tests/examples/examples.sh tests/examples/guide.sh
+dist_check_DATA += tests/examples/examples.sh tests/examples/guide.sh
