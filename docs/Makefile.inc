@@ -1,7 +1,7 @@
 # The manual. Section 1 comes from scdoc sources, and section 3 from the header's comments.
-dist_doc_DATA = README.md $(wildcard $(srcdir)/CHANGELOG.md $(srcdir)/docs/*.md)
-plotsdir = $(docdir)/plots
-dist_plots_DATA = $(wildcard $(srcdir)/docs/plots/*.svg)
+# The pages keep their folders, so that their links to each other still lead somewhere.
+nobase_dist_doc_DATA = README.md CHANGELOG.md \
+	$(wildcard $(srcdir)/docs/*.md $(srcdir)/docs/plots/*.svg)
 EXTRA_DIST += docs/header-to-man.awk $(wildcard $(srcdir)/docs/*.scd)
 
 if WITH_MAN
