@@ -18,7 +18,7 @@ CLEANFILES =
 # What the tests need beside their sources. EXTRA_DIST would drop it when they are left out.
 dist_check_DATA =
 EXTRA_DIST = .clang-format .clang-tidy LICENSE debian lib/libzklock.abi \
-	tools/compare tools/dev tools/install-packages tools/lint tools/peers
+	tools/compare tools/compare-startup tools/dev tools/install-packages tools/lint tools/peers
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror
 

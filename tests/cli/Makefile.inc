@@ -15,5 +15,4 @@ tests_cli_cli_test_CFLAGS = $(TEST_CFLAGS)
 tests_cli_cli_test_LDADD = $(SUPPORT_LIBS)
 endif
 
-dist_check_DATA += tests/cli/completion.sh tests/cli/family.sh tests/cli/manual.sh \
-	tests/cli/startup.sh
+dist_check_DATA += tests/cli/completion.sh tests/cli/family.sh tests/cli/manual.sh
