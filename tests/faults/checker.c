@@ -67,6 +67,8 @@ START_TEST(so_are_progress_leftovers_and_stock)
                               .gifts_begun = 10,
                               .gifts_confirmed = 6,
                               .gifts_refused = 3};
+    assert_flaw(&history, NULL);
+    history.has_inventory = true;
     for (history.stock = 5; history.stock <= 8; history.stock++)
         assert_flaw(&history, history.stock == 6 || history.stock == 7 ? NULL : "stock");
     history.leftovers = 1;
@@ -75,12 +77,25 @@ START_TEST(so_are_progress_leftovers_and_stock)
     assert_flaw(&history, "progress");
 }
 
+START_TEST(a_stall_hides_no_overlap)
+{
+    struct record records[] = {HOLD(0, 10, 30, 1, .lock = 1), HOLD(1, 20, 40, 2, .lock = 1)};
+    assert_flaw(&(struct history){.workers = 2,
+                                  .locks = 2,
+                                  .records = records,
+                                  .record_count = COUNT(records),
+                                  .calms = &(struct calm){5, 50},
+                                  .calm_count = 1},
+                "overlap");
+}
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("checker");
     TCase *tests = tcase_create("histories");
     tcase_add_loop_test(tests, holds_are_judged, 0, COUNT(stories));
     tcase_add_test(tests, so_are_progress_leftovers_and_stock);
+    tcase_add_test(tests, a_stall_hides_no_overlap);
     suite_add_tcase(suite, tests);
     return suite;
 }

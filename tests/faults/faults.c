@@ -2,9 +2,11 @@
  *
  *     make faults STORE=zookeeper FAULTS=1000 SEED=1
  *
- * The seed fixes the faults and their lengths, but not how the processes interleave. */
+ * The seed fixes the faults and their lengths, but not how the processes interleave. A run that
+ * fails says what state each server is in, and leaves their logs. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "faults/rig.h"
@@ -58,11 +60,10 @@ static void raise_storm(long faults)
     for (long i = 1; i <= faults; i++) {
         int length_ms =
             i < faults ? rig_draw(&rig, pause_ms / 3) : pause_ms / 2 + rig_draw(&rig, pause_ms / 2);
-        printf(" [%s] %d ms", rig_hurt(&rig), length_ms);
+        printf(" [%s] %d ms%s", rig_hurt(&rig), length_ms, i < faults ? "" : "\n");
+        fflush(stdout);
         sleep_ms(length_ms);
     }
-    printf("\n");
-    fflush(stdout);
     rig_mend(&rig);
     arena->storm = false;
 }
@@ -86,6 +87,7 @@ static void take_inventory(void)
     while ((arena->history.leftovers = count_entries(client)) && pause_before(deadline))
         sleep_ms(50);
     assert_ok(zklock_stock_get(client, STOCK_NAME, PATIENCE_MS, &arena->history.stock));
+    arena->history.has_inventory = true;
     client_close(client);
     rig_kill_workers(&rig);
     ck_assert_int_eq(arena->stopped, WORKERS);
@@ -110,24 +112,49 @@ static void print_figures(const struct history *history, long faults)
     fflush(stdout);
 }
 
-START_TEST(no_fault_breaks_a_promise)
+/* Stops at the first storm after which the store or a worker does not recover. */
+static int run_storms(void *fault_count)
 {
-    enum server_kind kind = (enum server_kind)_i;
-    long wanted = number_from_environment("FAULTS", kind == SERVER_ZOOKEEPER ? 9 : 3), done = 0;
-    unsigned seed = (unsigned)number_from_environment("SEED", 1);
-    printf("%s, seed %u\n", server_kind_name(kind), seed);
-    fflush(stdout);
-    make_arena(wanted);
-    rig_start(&rig, kind, arena, seed);
-    while (keep_calm() && done < wanted) {
+    long wanted = *(long *)fault_count, done = 0;
+    rig_mend(&rig);
+    while (keep_calm()) {
+        if (done == wanted) {
+            take_inventory();
+            print_figures(&arena->history, done);
+            return EXIT_SUCCESS;
+        }
         long faults = zkl_earlier(1 + rig_draw(&rig, 4), wanted - done);
         raise_storm(faults);
         done += faults;
     }
-    take_inventory();
-    print_figures(&arena->history, done);
+    die("the workers were not all served again after fault %ld", done);
+}
+
+static void print_post_mortem(void)
+{
+    printf("%.3f is, in the servers' logs, %s", (double)zkl_now_ns() / ZKL_SECOND,
+           ctime(&(time_t){time(NULL)}));
+    for (int i = 0; i < rig.server_count; i++)
+        server_post_mortem(rig.servers[i]);
+}
+
+/* The storms have a process of their own, so that the history is judged however they end. */
+START_TEST(no_fault_breaks_a_promise)
+{
+    enum server_kind kind = (enum server_kind)_i;
+    long faults = number_from_environment("FAULTS", kind == SERVER_ZOOKEEPER ? 9 : 3);
+    unsigned seed = (unsigned)number_from_environment("SEED", 1);
+    printf("%s, seed %u\n", server_kind_name(kind), seed);
+    fflush(stdout);
+    make_arena(faults);
+    rig_start(&rig, kind, arena, seed);
+    bool finished = child_wait(child_start(run_storms, &faults)) == EXIT_SUCCESS;
     const char *flaw = history_flaw(&arena->history);
-    ck_assert_msg(!flaw, "%s", flaw);
+    if (finished && !flaw)
+        return;
+    printf("the history's first flaw: %s\n", flaw ? flaw : "none");
+    print_post_mortem();
+    ck_abort_msg("%s", finished ? "the history has a flaw" : "the run did not reach its end");
 }
 
 static bool is_wanted(enum server_kind kind, const char *module)

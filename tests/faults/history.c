@@ -98,28 +98,31 @@ static const char *find_stall(const struct history *history, int lock, const str
     return NULL;
 }
 
-static const char *find_in_lock(const struct history *history, int lock)
+/* A broken promise on any lock is worse than a stall, which may be the store's own doing. */
+static const char *find_in_locks(const struct history *history)
 {
     const struct record *holds = history->records, *end = holds + history->record_count;
-    while (holds < end && (holds->lock < lock || (holds->lock == lock && !holds->from)))
-        holds++;
-    size_t count = 0;
-    while (holds + count < end && holds[count].lock == lock)
-        count++;
-    const char *found = find_overlap(holds, count);
-    found = found ? found : find_fallen_token(holds, count);
-    found = found ? found : find_overtaking(holds, count);
-    return found ? found : find_stall(history, lock, holds, count);
+    const char *found = NULL, *stall = NULL;
+    for (int lock = 0; lock < history->locks && !found; lock++) {
+        while (holds < end && (holds->lock < lock || (holds->lock == lock && !holds->from)))
+            holds++;
+        size_t count = 0;
+        while (holds + count < end && holds[count].lock == lock)
+            count++;
+        found = find_overlap(holds, count);
+        found = found ? found : find_fallen_token(holds, count);
+        found = found ? found : find_overtaking(holds, count);
+        stall = stall ? stall : find_stall(history, lock, holds, count);
+    }
+    return found ? found : stall;
 }
 
 const char *history_flaw(struct history *history)
 {
     qsort(history->records, history->record_count, sizeof *history->records, by_lock_and_time);
-    for (int lock = 0; lock < history->locks; lock++) {
-        const char *found = find_in_lock(history, lock);
-        if (found)
-            return found;
-    }
+    const char *found = find_in_locks(history);
+    if (found || !history->has_inventory)
+        return found;
     if (history->leftovers)
         return textf("leftovers: %d entries", history->leftovers);
     long least = history->gifts_confirmed, most = history->gifts_begun - history->gifts_refused;

@@ -35,9 +35,10 @@ struct history {
     atomic_size_t record_count;
     struct calm *calms;
     size_t calm_count;
-    int leftovers; /* entries in the store once every claim was released */
     /* Additions of 1 to a stock: all that were begun, and those with a known result. */
     atomic_long gifts_begun, gifts_confirmed, gifts_refused;
+    bool has_inventory; /* the run got as far as to read the next two from the store */
+    int leftovers;      /* entries that were there once every claim was released */
     int64_t stock;
 };
 

@@ -135,7 +135,7 @@ const char *rig_hurt(struct rig *rig)
         ensemble_peer_links(rig->ensemble, member, faults[which].hurt_link);
         break;
     }
-    return faults[which].name;
+    return textf("%s: %d", faults[which].name, faults[which].target <= DOORS ? worker : member);
 }
 
 /* == Mending == */
@@ -157,8 +157,7 @@ void rig_mend(struct rig *rig)
 {
     mend_workers(rig);
     if (rig->ensemble) {
-        ensemble_restore(rig->ensemble);
-        rig->leader = ensemble_leader(rig->ensemble);
+        rig->leader = ensemble_restore(rig->ensemble);
         return;
     }
     struct server *server = rig->servers[0];
@@ -199,7 +198,6 @@ void rig_start(struct rig *rig, enum server_kind kind, struct arena *arena, unsi
             (struct worker){.arena = arena, .index = i, .may_be_unsafe = kind == SERVER_REDIS};
         snprintf(rig->workers[i].url, URL_SIZE, "%s", url_for(rig, i));
     }
-    rig_mend(rig);
 }
 
 void rig_kill_workers(struct rig *rig)

@@ -18,13 +18,13 @@ struct rig {
     unsigned seed;
 };
 
-/* Starts the servers and the workers. */
+/* Starts the servers. The workers start with the first rig_mend(), as children of its caller. */
 void rig_start(struct rig *rig, enum server_kind kind, struct arena *arena, unsigned seed);
 
 /* Gives a random number below bound. */
 int rig_draw(struct rig *rig, int bound);
 
-/* Inflicts one fault, which lasts until rig_mend(), and gives its name. */
+/* Inflicts one fault, which lasts until rig_mend(), and gives its name and its victim's index. */
 const char *rig_hurt(struct rig *rig);
 
 /* Ends every fault. */

@@ -72,12 +72,17 @@ void ensemble_free(struct ensemble *ensemble)
     munmap(ensemble, sizeof *ensemble);
 }
 
-int ensemble_leader(const struct ensemble *ensemble)
+static bool leads(const struct ensemble *ensemble, int member)
+{
+    return strstr(server_word(ensemble->servers[member], "srvr"), "Mode: leader");
+}
+
+static int find_leader(const struct ensemble *ensemble)
 {
     int64_t deadline = now_ms() + PATIENCE_MS;
     do {
         for (int member = 0; member < MEMBERS; member++)
-            if (strstr(server_word(ensemble->servers[member], "srvr"), "Mode: leader"))
+            if (leads(ensemble, member))
                 return member;
         sleep_ms(50);
     } while (now_ms() < deadline);
@@ -94,14 +99,33 @@ void ensemble_peer_links(struct ensemble *ensemble, int member, void (*apply)(st
     }
 }
 
-void ensemble_restore(struct ensemble *ensemble)
+static void start_members(struct ensemble *ensemble)
+{
+    for (int member = 0; member < MEMBERS; member++)
+        server_launch(ensemble->servers[member]);
+    for (int member = 0; member < MEMBERS; member++)
+        server_start(ensemble->servers[member]);
+}
+
+/* ZooKeeper 3.8.0 can jam while every member says that it serves. A follower that rejoins may
+ * acknowledge an open proposal before it acknowledges its leader, and the leader takes the one for
+ * the other. If both followers do so, nothing is committed again until there is a new leader. */
+int ensemble_restore(struct ensemble *ensemble)
 {
     for (int member = 0; member < MEMBERS; member++) {
         proxy_heal(ensemble->doors[member]);
         ensemble_peer_links(ensemble, member, proxy_heal);
         server_thaw(ensemble->servers[member]);
-        server_launch(ensemble->servers[member]);
     }
-    for (int member = 0; member < MEMBERS; member++)
-        server_start(ensemble->servers[member]);
+    for (int attempt = 0; attempt < 5; attempt++) {
+        start_members(ensemble);
+        int leader = find_leader(ensemble);
+        if (server_commits(ensemble->servers[leader]))
+            return leader;
+        if (leads(ensemble, leader)) {
+            dprintf(STDOUT_FILENO, "server %d leads but commits nothing: restarting it\n", leader);
+            server_kill(ensemble->servers[leader]);
+        }
+    }
+    die("the ensemble commits nothing");
 }

@@ -27,13 +27,12 @@ void ensemble_free(struct ensemble *ensemble);
 /* Gives a URL that lists these proxies, in a textf() buffer. */
 const char *ensemble_url_through(struct proxy *const *doors, int count);
 
-/* Waits until one member says that it leads, and gives its index. */
-int ensemble_leader(const struct ensemble *ensemble);
-
-/* Applies proxy_cut(), proxy_heal() or the like to every link between a member and its peers. */
+/* Applies proxy_cut(), proxy_heal() or the like to every link between a member and its peers.
+ * Votes can still get through: a server that is asked to dial back does so directly. */
 void ensemble_peer_links(struct ensemble *ensemble, int member, void (*apply)(struct proxy *));
 
-/* Heals every link, thaws and starts every member, and waits until all serve. */
-void ensemble_restore(struct ensemble *ensemble);
+/* Heals every link, thaws and starts every member, and waits until all serve and writes are
+ * committed. Gives the leader's index. */
+int ensemble_restore(struct ensemble *ensemble);
 
 #endif

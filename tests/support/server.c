@@ -1,6 +1,7 @@
 /* Private servers. Each has a keeper process, which is its parent and clears up after it. */
 #include "support/server.h"
 
+#include <arpa/inet.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -134,7 +135,8 @@ static void keep(int socket, void *data)
     for (int order; (order = agent_next_order(socket));)
         agent_answer(socket, server->kind == SERVER_SQLITE || obey(server, &pid, order));
     end(&pid, kinds[server->kind].end_signal);
-    execute((const char *[]){"rm", "-rf", server->directory, NULL});
+    if (!server->kept)
+        execute((const char *[]){"rm", "-rf", server->directory, NULL});
 }
 
 /* == In the test == */
@@ -228,6 +230,19 @@ void server_free(struct server *server)
     munmap(server, sizeof *server);
 }
 
+void server_post_mortem(struct server *server)
+{
+    server->kept = true;
+    printf("== %s on port %d leaves its log and data in %s\n", kinds[server->kind].name,
+           server->port, server->directory);
+    if (server->kind == SERVER_ZOOKEEPER) {
+        const char *state = server_word(server, "srvr");
+        printf("%sIt %s writes.\n", *state ? state : "It does not answer.\n",
+               server_commits(server) ? "commits" : "does not commit");
+    }
+    fflush(stdout);
+}
+
 const char *server_url_at(const struct server *server, int port)
 {
     if (server->kind == SERVER_SQLITE)
@@ -236,20 +251,37 @@ const char *server_url_at(const struct server *server, int port)
                  kinds[server->kind].after_port);
 }
 
+/* Gives the size of the reply, which is short if the server hangs up or takes too long. */
+static size_t ask(const struct server *server, struct iovec request, struct iovec reply,
+                  int seconds)
+{
+    int fd = port_connect(server->port);
+    if (fd < 0)
+        return 0;
+    struct timeval limit = {.tv_sec = seconds};
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    send(fd, request.iov_base, request.iov_len, MSG_NOSIGNAL);
+    ssize_t size = recv(fd, reply.iov_base, reply.iov_len, MSG_WAITALL);
+    close(fd);
+    return size > 0 ? (size_t)size : 0;
+}
+
 const char *server_word(const struct server *server, const char *word)
 {
     static _Thread_local char reply[1 << 16];
-    struct timeval limit = {.tv_sec = 2};
-    ssize_t size = 0;
-    int fd = port_connect(server->port);
-    if (fd >= 0) {
-        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-        send(fd, word, strlen(word), MSG_NOSIGNAL);
-        size = recv(fd, reply, sizeof reply - 1, MSG_WAITALL);
-        close(fd);
-    }
-    reply[size > 0 ? size : 0] = '\0';
+    reply[ask(server, (struct iovec){(char *)word, strlen(word)},
+              (struct iovec){reply, sizeof reply - 1}, 2)] = '\0';
     return reply;
+}
+
+/* Opening a session is a write. It is done by hand, so that the library has no say in the answer.
+ */
+bool server_commits(const struct server *server)
+{
+    /* A length, and then a ConnectRequest of zeros but for its timeout. */
+    uint32_t request[8] = {[0] = htonl(28), [4] = htonl(10000)}, reply = 0;
+    return ask(server, (struct iovec){request, sizeof request},
+               (struct iovec){&reply, sizeof reply}, 5) > 0;
 }
 
 long server_metric(const struct server *server, const char *name)

@@ -31,6 +31,7 @@ struct server {
     char settings[SERVER_SETTINGS_MAX][URL_SIZE];
     int setting_count;
     int reservation;
+    bool kept;
     struct agent keeper;
 };
 
@@ -72,12 +73,18 @@ void server_thaw(struct server *server);
 /* For the process that made the server. NULL is allowed. */
 void server_free(struct server *server);
 
+/* After a failure: prints the server's state, and keeps its directory when it ends. */
+void server_post_mortem(struct server *server);
+
 /* Gives the server's URL with another port, such as a proxy's, in a textf() buffer. */
 const char *server_url_at(const struct server *server, int port);
 
 /* Sends ZooKeeper a four-letter word. The reply lasts until this thread's next call, and is empty
  * if the server does not answer within two seconds. */
 const char *server_word(const struct server *server, const char *word);
+
+/* Tells whether ZooKeeper commits a write within five seconds. */
+bool server_commits(const struct server *server);
 
 /* Gives a figure from ZooKeeper's "mntr", such as zk_watch_count, or -1 if there is none. */
 long server_metric(const struct server *server, const char *name);

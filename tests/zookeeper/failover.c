@@ -74,8 +74,7 @@ static bool is_renewed_since(int64_t moment, int index)
 
 START_TEST(nobody_loses_a_hold_or_a_place)
 {
-    ensemble_restore(ensemble);
-    int member = (ensemble_leader(ensemble) + !troubles[_i].on_leader) % MEMBERS;
+    int member = (ensemble_restore(ensemble) + !troubles[_i].on_leader) % MEMBERS;
     gather_on(member, _i);
     /* The lease is at its shortest just before a renewal, and a new session's is longer. */
     sleep_ms(2000);

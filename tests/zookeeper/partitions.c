@@ -13,8 +13,7 @@ static char name[32];
 
 static void prepare(void)
 {
-    ensemble_restore(ensemble);
-    leader = ensemble_leader(ensemble);
+    leader = ensemble_restore(ensemble);
     follower = (leader + 1) % MEMBERS;
     bystander = (leader + 2) % MEMBERS;
     snprintf(name, sizeof name, "lock-%lld-x", (long long)now_ms());
@@ -87,8 +86,8 @@ static void await_renewal(zklock_client *client)
     assert_eventually(client_stats(client).requests > requests);
 }
 
-/* A server that is asked to dial back does so directly, so votes can get round the proxies. A
- * leader that had stepped down behind a cut could then win every election, and never be reached. */
+/* Votes can get round the proxies, so a leader that had stepped down behind a cut could win every
+ * election, and never be reached. */
 static void *retire_old_leader(void *successor)
 {
     if (successor && zklock_wait(successor, ENSEMBLE_SYNC_LIMIT_MS - 1000) == ZKLOCK_PENDING)
