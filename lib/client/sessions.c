@@ -5,7 +5,7 @@
 
 #include "client/client.h"
 
-enum { APPEND_LIMIT = 512 };
+enum { APPEND_LIMIT = 512, BUSY_FROM = 8, SPLIT_FROM = 12 };
 
 static struct zkl_session *session_new(struct zkl_client *client)
 {
@@ -16,6 +16,8 @@ static struct zkl_session *session_new(struct zkl_client *client)
                                         .core = {.hooks = &zkl_client_hooks,
                                                  .owner = client->owner,
                                                  .append_limit = APPEND_LIMIT,
+                                                 .busy_from = BUSY_FROM,
+                                                 .split_from = SPLIT_FROM,
                                                  .lease.length = client->config.lease_ms * ZKL_MS,
                                                  .now = client->now}};
     return session;

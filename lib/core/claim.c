@@ -80,6 +80,8 @@ void zkl_claim_start(struct zkl_core *core, struct zkl_claim *claim, const char 
     claim->status = ZKLOCK_PENDING;
     claim->why = "still waiting";
     DL_APPEND(queue->unsent, claim);
+    queue->unsent_count++;
+    queue->claim_count++;
     queue->returning -= queue->returning > 0;
     set_state(core, claim, ZKL_CLAIM_WAITING);
 }
@@ -118,14 +120,18 @@ void zkl_claim_release(struct zkl_core *core, struct zkl_claim *claim)
 {
     if (claim->state == ZKL_CLAIM_OVER)
         return;
+    struct zkl_queue *queue = claim->queue;
     zkl_timer_clear(core, claim);
-    claim->queue->returning += claim->state == ZKL_CLAIM_HELD && claim->kind == ZKL_KIND_EXCLUSIVE;
+    queue->returning += claim->state == ZKL_CLAIM_HELD && claim->kind == ZKL_KIND_EXCLUSIVE;
+    queue->claim_count--;
     set_state(core, claim, ZKL_CLAIM_OVER);
-    zkl_queue_touch(core, claim->queue);
-    if (claim->entry)
+    zkl_queue_touch(core, queue);
+    if (claim->entry) {
         zkl_entry_leave(core, claim);
-    else
-        DL_DELETE(claim->queue->unsent, claim);
+    } else {
+        DL_DELETE(queue->unsent, claim);
+        queue->unsent_count--;
+    }
     claim->queue = NULL;
 }
 

@@ -85,6 +85,8 @@ struct zkl_core {
     struct zkl_store *store;
     const char *owner;     /* from zkl_info_owner() */
     unsigned append_limit; /* open at once, so that no list or removal waits behind many */
+    unsigned busy_from;    /* so many open appends make a spared list worth a watch */
+    unsigned split_from;   /* so many claims on a name are worth two groups */
 
     int64_t now;
     zklock_stats stats;

@@ -196,6 +196,7 @@ struct zkl_entry *zkl_entry_append(struct zkl_core *core, struct zkl_queue *queu
         DL_APPEND(entry->members, member);
         member->entry = entry;
         member->place = place;
+        queue->unsent_count--;
     }
     *call = (struct zkl_call){.done = appended,
                               .request = {.op = ZKL_APPEND,
@@ -337,8 +338,10 @@ void zkl_entry_vanished(struct zkl_core *core, struct zkl_entry *entry, const ch
     struct zkl_queue *queue = entry->address.queue;
     if (entry->members && entry->members->state != ZKL_CLAIM_WAITING)
         zkl_claim_end(core, entry->members, ZKLOCK_LOST, why);
-    for (struct zkl_claim *member = entry->members; member; member = member->next)
+    for (struct zkl_claim *member = entry->members; member; member = member->next) {
         member->entry = NULL;
+        queue->unsent_count++;
+    }
     queue->unsorted |= entry->members != NULL;
     DL_CONCAT(queue->unsent, entry->members);
     discard(core, entry, ZKLOCK_OK);

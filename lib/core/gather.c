@@ -32,6 +32,30 @@ static bool expects_more(const struct zkl_queue *queue)
     return queue->contended && (queue->returning > 0 || queue->blocked);
 }
 
+/* While an entry of ours is last in the line, the store has the queue, and new entries may well
+ * prove adjacent. */
+static bool is_anchored(const struct zkl_queue *queue)
+{
+    return queue->line && queue->line->prev->count > 0;
+}
+
+/* Many threads that have a name to themselves do best in two groups: one takes its turns while the
+ * other's append is on its way. So the unsent claims go once they are nearly half of all. */
+static bool is_second_group(const struct zkl_core *core, const struct zkl_queue *queue)
+{
+    const struct zkl_entry *open = queue->unplaced;
+    return queue->claim_count >= core->split_from &&
+           queue->unsent_count * 5 >= queue->claim_count * 2 && is_anchored(queue) &&
+           !queue->strangers && !queue->contended &&
+           (!open || (!open->next && open->state == ZKL_ENTRY_APPENDING));
+}
+
+static bool has_gathered(const struct zkl_core *core, const struct zkl_queue *queue)
+{
+    return is_second_group(core, queue) ||
+           (!queue->unplaced && !is_taking_turns(queue) && !expects_more(queue));
+}
+
 static int by_age(const struct zkl_claim *a, const struct zkl_claim *b)
 {
     return (a->serial > b->serial) - (a->serial < b->serial);
@@ -53,9 +77,9 @@ static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
     queue->contended = false;
     queue->returning = 0;
 
-    /* Behind an entry of ours, the new ones may well prove adjacent, and need no list. Without one
-     * the store may first have to make the queue, which could reorder several: send just one. */
-    bool anchored = queue->line && queue->line->prev->count > 0;
+    /* Without an anchor the store may first have to make the queue, which could reorder several
+     * entries: send just one. */
+    bool anchored = is_anchored(queue);
     bool hopeful = anchored || (!queue->line && zkl_numbering_is_promising(&queue->numbering));
     while (queue->unsent && has_room(core) && (anchored || !queue->unplaced)) {
         const struct zkl_entry *entry = zkl_entry_append(core, queue);
@@ -67,11 +91,11 @@ void zkl_gather(struct zkl_core *core, struct zkl_queue *queue)
 {
     if (!queue->unsent) {
         undefer(core, queue);
-    } else if (queue->unplaced || !zkl_core_can_send(core)) {
+    } else if (!zkl_core_can_send(core)) {
         return;
-    } else if (has_room(core) && !is_taking_turns(queue) && !expects_more(queue)) {
+    } else if (has_room(core) && has_gathered(core, queue)) {
         send_appends(core, queue);
-    } else if (!queue->deferred_prev) {
+    } else if (!queue->unplaced && !queue->deferred_prev) {
         queue->send_at = core->now + MOMENT;
         DL_APPEND2(core->deferred, queue, deferred_prev, deferred_next);
     }

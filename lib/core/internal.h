@@ -72,6 +72,7 @@ struct zkl_queue {
     struct zkl_claim *owned; /* with a thread, and whose turn it is */
     struct zkl_entry *unplaced;
     struct zkl_entry *doomed;
+    unsigned claim_count, unsent_count;
     unsigned entry_count;
     unsigned weight; /* of each entry */
 

@@ -14,7 +14,7 @@ static bool is_worth_watching(const struct zkl_core *core, const struct zkl_entr
     const struct zkl_store_type *store = core->store->type;
     bool used_before = entry->slot.order > 1;
     return store->watch_numbering && used_before && !entry->address.queue->contended &&
-           HASH_COUNT(core->unplaced) >= core->append_limit / 64 &&
+           HASH_COUNT(core->unplaced) >= core->busy_from &&
            core->queue_weight <= store->capacity / 2;
 }
 

@@ -91,6 +91,8 @@ static void open_client(struct client *client)
                                      .store = &client->link.store,
                                      .owner = owner,
                                      .append_limit = one_in(3) ? 1 + one_in(2) : 512,
+                                     .busy_from = one_in(2) ? 0 : 2,
+                                     .split_from = one_in(2) ? 0 : 12,
                                      .lease.length = world.lease};
     client->state = CLIENT_OPEN;
     link_open(&client->link);

@@ -150,12 +150,18 @@ static bool await_replies(struct zk_store *store)
     return store->in_flight == 0;
 }
 
+static void abandon_work(struct zk_store *store)
+{
+    zk_jobs_abandon(store);
+    zk_watches_clear(store);
+    zk_observed_clear(store);
+}
+
 static void close_handle(struct zk_store *store)
 {
     store->retired = true;
     store->connected = false;
-    /* libzookeeper leaks the calls that are open when it closes, so have them answered or failed.
-     */
+    /* libzookeeper leaks the calls that are open when it closes: have them answered or failed. */
     if (!await_replies(store)) {
         break_socket(store);
         await_replies(store);
@@ -165,9 +171,7 @@ static void close_handle(struct zk_store *store)
     store->host->leave(store->host);
     zookeeper_close(handle);
     store->host->enter(store->host);
-    zk_jobs_abandon(store);
-    zk_watches_clear(store);
-    zk_observed_clear(store);
+    abandon_work(store);
     if (store->in_session)
         store->host->event(store->host, &(struct zkl_event){.type = ZKL_EXPIRED});
     store->in_session = false;
@@ -233,8 +237,8 @@ static void *keep(void *context)
     }
     if (store->handle)
         close_handle(store);
-    zk_jobs_abandon(store);
-    zk_watches_clear(store);
+    else
+        abandon_work(store);
     store->host->leave(store->host);
     return NULL;
 }
