@@ -137,7 +137,7 @@ in_comment {
 
 code != "" || /./ {
     code = code $0 "\n"
-    if (code ~ /^#/ ? !/\\$/ : code ~ /\{/ ? /^}/ : /;$/)
+    if (code ~ /^#/ ? !/\\$/ : code ~ /\{/ ? /} [a-z_]+;$|^}/ : /;$/)
         end_declaration()
 }
 
