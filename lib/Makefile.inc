@@ -54,6 +54,7 @@ lib_libwhole_la_SOURCES = \
 	lib/client/inspect.c \
 	lib/client/modules.c \
 	lib/client/registry.c \
+	lib/client/release.h \
 	lib/client/sessions.c \
 	lib/client/value.c \
 	lib/recipes/budget.h \

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "client/client.h"
+#include "client/release.h"
 #include "util/clock.h"
 
 static pthread_key_t thread_number_key;
@@ -280,9 +281,8 @@ static zklock_status await_removal(zklock_claim *claim, int timeout_ms)
     return zkl_fail(status, "the release goes on, but is not confirmed: %s", why);
 }
 
-static zklock_status release_last(zklock_claim *claim, int timeout_ms)
+static void let_go(zklock_claim *claim)
 {
-    struct zkl_client *client = claim->client;
     zkl_mute(claim);
     zkl_claim_release(claim->home, &claim->core);
     if (claim->core.status == ZKLOCK_OK || claim->core.status == ZKLOCK_PENDING) {
@@ -291,8 +291,24 @@ static zklock_status release_last(zklock_claim *claim, int timeout_ms)
     }
     if (claim->users > 0) {
         pthread_cond_broadcast(&claim->changed);
-        pthread_cond_broadcast(&client->news);
+        pthread_cond_broadcast(&claim->client->news);
     }
+}
+
+void zkl_release_ahead(zklock_claim *claim)
+{
+    if (!claim || zkl_client_is_inherited(claim->client))
+        return;
+    zkl_enter(claim->client);
+    if (claim->depth == 1)
+        let_go(claim);
+    zkl_leave(claim->client);
+}
+
+static zklock_status release_last(zklock_claim *claim, int timeout_ms)
+{
+    struct zkl_client *client = claim->client;
+    let_go(claim);
     zkl_flush(client);
 
     /* Whoever has lost a lock to an outage should hear so now, not when the outage ends. */

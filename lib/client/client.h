@@ -108,6 +108,9 @@ zklock_status zkl_client_register(struct zkl_client *client);
 zklock_status zkl_client_find(zklock_client *handle, struct zkl_client **client);
 zklock_status zkl_client_unregister(zklock_client *handle, struct zkl_client **client);
 bool zkl_client_is_inherited(const struct zkl_client *client);
+/* Checks the arguments that most calls share, normalises the name, and finds the client. */
+zklock_status zkl_begin(zklock_client *handle, const char **name, int timeout_ms,
+                        struct zkl_client **client);
 /* FORKED or INVALID unless this process may use the claim, with that timeout. */
 zklock_status zkl_claim_check(const zklock_claim *claim, int timeout_ms);
 
@@ -171,8 +174,7 @@ void zkl_log_end(struct zkl_client *client);
 void zkl_mute(zklock_claim *claim);
 bool zkl_is_being_told(const zklock_claim *claim);
 
-/* ask.c: requests that a caller waits for. `take` runs with the mutex, perhaps on another thread.
- */
+/* ask.c: requests that a caller waits for. `take` runs with the mutex, on any thread. */
 typedef void zkl_take(const struct zkl_reply *reply, void *data);
 /* OK if a request can be sent; PENDING after sleeping for news; else why it never can in time. */
 zklock_status zkl_await_store(struct zkl_client *client, int64_t deadline, const char **why);
@@ -183,9 +185,5 @@ bool zkl_ask_once(struct zkl_client *client, const struct zkl_request *request, 
 zklock_status zkl_ask(struct zkl_client *client, const struct zkl_request *request,
                       int64_t deadline,
                       zklock_status (*use)(const struct zkl_reply *reply, void *data), void *data);
-
-/* Checks the arguments that most calls share, normalises the name, and finds the client. */
-zklock_status zkl_begin(zklock_client *handle, const char **name, int timeout_ms,
-                        struct zkl_client **client);
 
 #endif

@@ -1,5 +1,4 @@
-/* Drives the core under the client's mutex, and connects it to the store and to sleeping threads.
- */
+/* Drives the core under the client's mutex, and connects it to the store and to waiters. */
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/timerfd.h>

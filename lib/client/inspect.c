@@ -1,6 +1,5 @@
 /* The public calls that look at queues from outside. Each result is a single allocation. */
 #include <stdlib.h>
-#include <time.h>
 
 #include "client/client.h"
 #include "core/admit.h"

@@ -44,11 +44,10 @@ struct zkl_claim {
     const char *note; /* or NULL */
 
     enum zkl_claim_state state;
-    zklock_status status; /* as zklock_wait() gives it */
-    zklock_status
-        removal;     /* PENDING while the store still has an entry that was this one's alone */
-    const char *why; /* of the last change */
-    char *detail;    /* the store's words, which `why` may point to */
+    zklock_status status;  /* as zklock_wait() gives it */
+    zklock_status removal; /* PENDING while the store still has its last entry */
+    const char *why;       /* of the last change */
+    char *detail;          /* the store's words, which `why` may point to */
     int64_t token;
 
     uint64_t serial;

@@ -7,8 +7,7 @@
  *   B  a sync that was sent a third of a lease or more after A's reply, and was answered;
  *   C  a write that was sent after B's reply, and succeeded.
  *
- * Then the session outlives a whole lease from when A was sent. docs/guarantees.md has the proof.
- */
+ * Then the session outlives a whole lease from when A was sent. docs/guarantees.md says why. */
 #ifndef ZKL_LEASE_H
 #define ZKL_LEASE_H
 

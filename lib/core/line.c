@@ -90,8 +90,7 @@ void zkl_line_insert(struct zkl_queue *queue, struct zkl_entry *entry)
     /* Only an entry found after a lost reply can be older than the last. */
     while (ahead && ahead->ours && zkl_slot_entry(ahead)->rank > entry->rank)
         ahead = ahead_of(queue, ahead);
-    /* A gap ahead may have been left open by a refused list, which only a new entry asks for again.
-     */
+    /* A refused list may have left a gap ahead, and only a new entry asks for it again. */
     slot->gap = !follows(ahead, entry) || (ahead && ahead->gap);
     DL_APPEND_ELEM(queue->line, ahead, slot);
     if (!queue->blocked)

@@ -94,8 +94,7 @@ static void judge_try(struct zkl_core *core, struct zkl_entry *entry)
 }
 
 /* Gives the verdicts that rest on a list, in line order, as each may unblock the next. An entry
- * that is newer than the list gets none: those that it shows may have left before the entry came.
- */
+ * that is newer than the list gets none: those that it shows may have left before then. */
 static void judge(struct zkl_core *core, struct zkl_queue *queue, const char *mismatch)
 {
     struct zkl_slot *slot = NULL;

@@ -1,8 +1,7 @@
 /* Sends the syncs and probes that keep the lease ahead, and notices a server that has gone silent.
  *
  * With a sync every sixth of the lease, a holder's deadline stays between a half and two thirds of
- * a lease ahead. A silent server is given up after another sixth, which leaves a third to move in.
- */
+ * a lease ahead. A silent server is given up after another sixth, leaving a third to move in. */
 #include <stdio.h>
 
 #include "core/internal.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/release.h"
 #include "recipes/budget.h"
 #include "util/error.h"
 #include "util/name.h"
@@ -156,7 +157,9 @@ zklock_status zklock_release_all(zklock_set *set, int timeout_ms)
     struct zkl_budget budget = zkl_budget_start(timeout_ms);
     zklock_status result = ZKLOCK_OK;
     /* Last first, so that whoever gets the first lock finds the rest free. */
-    for (size_t i = set->count; i-- > 0;) {
+    for (size_t i = set->count; i-- > 0;)
+        zkl_release_ahead(set->parts[i].claim);
+    for (size_t i = 0; i < set->count; i++) {
         bool wait = result == ZKLOCK_OK;
         zklock_status status =
             zklock_release(set->parts[i].claim, wait ? zkl_budget_left(budget) : 0);

@@ -30,10 +30,9 @@ struct zkl_item {
     int64_t order;
     /* Positive and below 2^55. Grows along the queue, and never starts again for this name. */
     int64_t rank;
-    const char *info; /* as appended; UTF-8 */
-    int64_t since_ms; /* Unix time of the append, by the store's clock */
-    const char
-        *mismatch; /* NULL, or why the entry's owner would not respect ours, and the remedy */
+    const char *info;     /* as appended; UTF-8 */
+    int64_t since_ms;     /* Unix time of the append, by the store's clock */
+    const char *mismatch; /* NULL, or why its owner would not respect ours, and the remedy */
 };
 
 enum zkl_op {
@@ -54,19 +53,17 @@ enum zkl_op {
     /* Removes key from name's queue, whoever owns it. ZKL_ABSENT if it is not there. */
     ZKL_REMOVE,
     /* Where the store `renews`: a keep-alive, whose success means that the session outlives a whole
-     * lease from when it was submitted. Elsewhere: a round trip to the leader. May jump the line.
-     */
+     * lease from when it was submitted. Elsewhere: a round trip to the leader. May go first. */
     ZKL_SYNC,
     /* Only where the store does not renew: a write that changes nothing, on our entry key in name's
-     * queue. ZKL_ABSENT if that is gone. May jump the line. */
+     * queue. ZKL_ABSENT if that is gone. May go first. */
     ZKL_PROBE,
     /* Replies with name's latest value and its version, which is 0 if it was never written. */
     ZKL_GET,
     /* Writes name's value durably if it is still at `version`, else ZKL_CONFLICT. Each write adds 1
      * to the version. Values are never deleted. */
     ZKL_PUT,
-    /* Replies with the names that start with `name` and have entries, in any order, as item keys.
-     */
+    /* Replies with the names in use that start with `name`, in any order, as item keys. */
     ZKL_NAMES,
     /* Does what zklock_init() says. The only request that may be submitted without a connection:
      * a store that is turning clients away still tries it. */

@@ -1,4 +1,4 @@
-/* Percent-escaping. */
+/* Escapes, trims and formats text. */
 #include "util/text.h"
 
 #include <ctype.h>

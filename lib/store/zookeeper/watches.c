@@ -9,9 +9,8 @@
 #include "store/zookeeper/internal.h"
 
 enum {
-    OWN_BUDGET =
-        ZK_SESSION_CAPACITY, /* bytes of paths; what is above is kept for those that are awaited */
-    BUDGET = 768 * 1024,     /* observed queues have their own, on top */
+    BUDGET = 768 * 1024,              /* bytes of paths; observed queues have their own, on top */
+    OWN_BUDGET = ZK_SESSION_CAPACITY, /* the rest is kept for entries that are awaited */
     POLLS_PER_TURN = 100,
 };
 
