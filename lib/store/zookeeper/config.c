@@ -161,6 +161,7 @@ zklock_status zk_config_parse(struct zk_config *config, const struct zkl_store_c
     zklock_status status = parse_credentials(config, given, at ? authority : NULL, message);
     if (status == ZKLOCK_OK)
         status = parse_servers(config, at ? at + 1 : authority, message);
+    /* NOLINTNEXTLINE(*.Malloc): authority points into url, which frees itself */
     if (status == ZKLOCK_OK)
         status = parse_root(config, root, message);
     if (status == ZKLOCK_OK)

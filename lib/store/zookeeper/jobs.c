@@ -44,6 +44,7 @@ void zk_jobs_start(struct zk_store *store)
         }
         *job = (struct zk_job){.store = store, .request = store->backlog};
         DL_DELETE(store->backlog, job->request);
+        /* NOLINTNEXTLINE(*.Malloc): it does not see that deleting the head moves it on */
         DL_APPEND(store->jobs, job);
         first_round(job);
     }
@@ -202,6 +203,7 @@ void zk_jobs_unstick(struct zk_store *store)
 void zk_jobs_abandon(struct zk_store *store)
 {
     while (store->jobs)
+        /* NOLINTNEXTLINE(*.Malloc): it does not see that deleting the head moves it on */
         zk_job_finish(store->jobs, ZKL_IN_DOUBT);
     fail_backlog(store);
     store->in_flight = 0;

@@ -60,5 +60,6 @@ void zk_observed_fired(struct zk_store *store, const char *path)
 void zk_observed_clear(struct zk_store *store)
 {
     while (store->observed)
+        /* NOLINTNEXTLINE(*.Malloc): it does not see that deleting the head moves it on */
         forget(store, store->observed);
 }

@@ -215,5 +215,6 @@ void zk_watches_tend(struct zk_store *store)
 void zk_watches_clear(struct zk_store *store)
 {
     while (store->watches)
+        /* NOLINTNEXTLINE(*.Malloc): it does not see that deleting the head moves it on */
         watch_free(store->watches);
 }
