@@ -22,4 +22,4 @@ tests_sim_sim_test_LDFLAGS = \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free,--wrap=tsearch,--wrap=zkl_info_new
 tests_sim_sim_test_LDADD = lib/libcore.la
 
-EXTRA_DIST += tests/sim/bugs.txt tests/sim/plant-bugs
+dist_check_DATA += tests/sim/bugs.txt tests/sim/plant-bugs
