@@ -71,6 +71,7 @@ struct zk_store {
 
     struct zk_watch *watches; /* by path */
     struct zk_watch *unarmed; /* of those, the ones that the server does not have */
+    int unarmed_count;
     size_t armed_bytes;
     struct zk_observed *observed; /* by path */
     size_t observed_bytes;

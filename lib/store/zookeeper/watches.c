@@ -7,11 +7,13 @@
 #include <string.h>
 
 #include "store/zookeeper/internal.h"
+#include "util/units.h"
 
 enum {
     BUDGET = 768 * 1024,              /* bytes of paths; observed queues have their own, on top */
     OWN_BUDGET = ZK_SESSION_CAPACITY, /* the rest is kept for entries that are awaited */
     POLLS_PER_TURN = 100,
+    TURNS_PER_ROUND = 14, /* at most, so that each entry is looked at within a second */
 };
 
 enum watch_state { UNARMED, POLLING, ARMING, ARMED };
@@ -35,6 +37,7 @@ static size_t cost(const struct zk_watch *watch)
 static void set_state(struct zk_watch *watch, enum watch_state state)
 {
     struct zk_store *store = watch->store;
+    store->unarmed_count += (state == UNARMED) - (watch->state == UNARMED);
     if (watch->state == UNARMED)
         DL_DELETE(store->unarmed, watch);
     else if (watch->state != POLLING)
@@ -201,7 +204,8 @@ void zk_watch_removed(struct zk_store *store, const char *name, const char *key)
 void zk_watches_tend(struct zk_store *store)
 {
     const struct zk_watch *last = store->unarmed ? store->unarmed->prev : NULL;
-    int polls = store->in_flight < ZK_WINDOW ? POLLS_PER_TURN : 0;
+    int64_t due = zkl_later(store->unarmed_count / TURNS_PER_ROUND + 1, POLLS_PER_TURN);
+    int64_t polls = store->in_flight < ZK_WINDOW ? due : 0;
     for (bool done = !last || !store->connected; !done;) {
         struct zk_watch *watch = store->unarmed;
         bool arm = can_arm(watch);
