@@ -8,7 +8,7 @@ AM_TESTS_ENVIRONMENT = \
 	export ZKLOCK_MODULE_DIR='$(abs_top_builddir)/lib/store/.libs' \
 	TOP_SRCDIR='$(abs_top_srcdir)' TOP_BUILDDIR='$(abs_top_builddir)';
 
-EXTRA_DIST += tests/support/script.sh
+dist_check_DATA += tests/support/script.sh
 
 include tests/support/Makefile.inc
 include tests/unit/Makefile.inc

@@ -16,4 +16,4 @@ tests_support_libsupport_la_LIBADD = $(TESTS_LIBS)
 # What a test program puts in its LDADD.
 SUPPORT_LIBS = tests/support/libsupport.la lib/libzklock.la
 
-EXTRA_DIST += tools/serve
+dist_check_DATA += tools/serve

@@ -27,4 +27,4 @@ tests_unit_memory_test_LDFLAGS = \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=strndup,--wrap=tsearch \
 	-Wl,--wrap=zkl_format,--wrap=pthread_create
 
-EXTRA_DIST += tests/unit/fuzz
+dist_check_DATA += tests/unit/fuzz

@@ -7,7 +7,7 @@ ZOOKEEPER_TESTS = \
 	tests/zookeeper/interop.test
 check_PROGRAMS += $(ZOOKEEPER_TESTS)
 TESTS += $(ZOOKEEPER_TESTS)
-EXTRA_DIST += tests/zookeeper/WornCounter.java tests/zookeeper/peers/CuratorPeer.java \
+dist_check_DATA += tests/zookeeper/WornCounter.java tests/zookeeper/peers/CuratorPeer.java \
 	tests/zookeeper/peers/go_peer.go tests/zookeeper/peers/kazoo_peer.py
 OPERATOR = tests/zookeeper/operator.c tests/zookeeper/operator.h
 
