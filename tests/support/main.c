@@ -1,4 +1,4 @@
-/* The main() of every Check program. */
+/* The main() of every Check program, and its sanitizers' settings. */
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,3 +24,28 @@ int main(void)
         continue;
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+/* libzookeeper never frees an event that arrives in the instant when its handle is closed. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libzookeeper_mt.so";
+}
+
+/* A suppression matches any frame of a stack, and much of our code runs in libzookeeper's callbacks.
+ * So stacks end at the allocator's caller. ASAN_OPTIONS=malloc_context_size=30 shows the rest of a
+ * report, but hides those leaks. */
+const char *__asan_default_options(void)
+{
+    return "malloc_context_size=2";
+}
+#endif
+
+#ifdef __SANITIZE_THREAD__
+/* libzookeeper's handles all format a server's address, for their logs, in one static buffer. Only
+ * the system's libraries are built to call this form of sprintf. */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:__sprintf_chk";
+}
+#endif

@@ -184,21 +184,3 @@ void agent_answer(int socket, int answer)
 {
     send(socket, &answer, sizeof answer, MSG_NOSIGNAL);
 }
-
-#ifdef __SANITIZE_ADDRESS__
-/* libzookeeper never frees an event that arrives in the instant when its handle is closed. The soak
- * would still show a leak of its replies that was ours. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libzookeeper_mt.so";
-}
-#endif
-
-#ifdef __SANITIZE_THREAD__
-/* libzookeeper's handles all format a server's address, for their logs, in one static buffer. Only
- * the system's libraries are built to call this form of sprintf. */
-const char *__tsan_default_suppressions(void)
-{
-    return "race:__sprintf_chk";
-}
-#endif
