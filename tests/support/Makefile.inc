@@ -1,5 +1,6 @@
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
+	tests/support/agent.c tests/support/agent.h \
 	tests/support/clients.c tests/support/clients.h \
 	tests/support/ensemble.c tests/support/ensemble.h \
 	tests/support/main.c tests/support/support.h \

@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "support/agent.h"
 #include "support/port.h"
 #include "support/process.h"
 #include "support/wait.h"

@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 
+#include "support/agent.h"
 #include "support/process.h"
 
 enum server_kind {
