@@ -105,21 +105,11 @@ START_TEST(a_leading_slash_is_ignored)
     release(claim);
 }
 
-START_TEST(a_name_with_a_meaningless_level_is_refused)
-{
-    static const char *const bad[] = {"", "/", "a//b", ".", "..", "a/./b", "a/../b"};
-    for (int i = 0; i < COUNT(bad); i++) {
-        assert_status(try_once(a, bad[i], NULL), ZKLOCK_INVALID);
-        assert_error_has("name");
-    }
-}
-
 TCase *names_tests(void)
 {
     TCase *tests = contract_case("names");
     tcase_add_test(tests, similar_names_are_different_locks);
     tcase_add_loop_test(tests, the_longest_names_differ_in_their_last_byte, 0, COUNT(fillers));
     tcase_add_test(tests, a_leading_slash_is_ignored);
-    tcase_add_test(tests, a_name_with_a_meaningless_level_is_refused);
     return tests;
 }

@@ -32,9 +32,9 @@ const char *__lsan_default_suppressions(void)
     return "leak:libzookeeper_mt.so";
 }
 
-/* A suppression matches any frame of a stack, and much of our code runs in libzookeeper's callbacks.
- * So stacks end at the allocator's caller. ASAN_OPTIONS=malloc_context_size=30 shows the rest of a
- * report, but hides those leaks. */
+/* A suppression matches any frame of a stack, and much of our code runs in libzookeeper's
+ * callbacks. So stacks end at the allocator's caller. ASAN_OPTIONS=malloc_context_size=30 shows the
+ * rest of a report, but hides those leaks. */
 const char *__asan_default_options(void)
 {
     return "malloc_context_size=2";

@@ -36,6 +36,13 @@ Suite *test_suite(void);
     ck_assert_msg(strstr(zklock_last_error(), text), "\"%s\" is not in \"%s\"", text,              \
                   zklock_last_error())
 
+/* Fails unless a call gives INVALID, with a message that contains the text. */
+#define assert_invalid(call, text)                                                                 \
+    do {                                                                                           \
+        assert_status(call, ZKLOCK_INVALID);                                                       \
+        assert_error_has(text);                                                                    \
+    } while (0)
+
 /* Fails unless a claim comes to hold its lock. */
 #define assert_granted(claim) assert_ok(zklock_wait(claim, PATIENCE_MS))
 

@@ -22,7 +22,6 @@ START_TEST(one_sync_and_a_write_prove_nothing)
     zkl_lease_synced(&lease, 3000, 3010);
     ck_assert_int_eq(deadline_after_a_write(), 5940);
 }
-END_TEST
 
 START_TEST(the_second_sync_must_be_sent_a_third_of_a_lease_after_the_first_reply)
 {
@@ -32,7 +31,6 @@ START_TEST(the_second_sync_must_be_sent_a_third_of_a_lease_after_the_first_reply
     zkl_lease_synced(&lease, 4000, 4010);
     ck_assert_int_eq(deadline_after_a_write(), 6940);
 }
-END_TEST
 
 START_TEST(only_a_write_sent_after_the_second_reply_counts)
 {
@@ -43,7 +41,6 @@ START_TEST(only_a_write_sent_after_the_second_reply_counts)
     ck_assert_int_eq(lease.deadline, 5940);
     ck_assert_int_eq(deadline_after_a_write(), 6940);
 }
-END_TEST
 
 START_TEST(a_burst_of_reconnects_does_not_stop_renewal)
 {
@@ -51,7 +48,6 @@ START_TEST(a_burst_of_reconnects_does_not_stop_renewal)
         zkl_lease_synced(&lease, time, time);
     ck_assert_int_eq(deadline_after_a_write(), 6940);
 }
-END_TEST
 
 START_TEST(a_shorter_lease_from_another_server_counts_at_once_and_a_longer_never)
 {
@@ -60,7 +56,6 @@ START_TEST(a_shorter_lease_from_another_server_counts_at_once_and_a_longer_never
     zkl_lease_shorten(&lease, 3000);
     ck_assert_int_le(lease.deadline, 2970);
 }
-END_TEST
 
 TCase *lease_case(void)
 {

@@ -119,23 +119,12 @@ START_TEST(any_allocation_may_fail_and_nothing_is_left_behind)
     ck_assert_int_gt(refusals, 30);
     client_close(witness);
 }
-END_TEST
-
-static void start_server(void)
-{
-    server = server_started(SERVER_ZOOKEEPER);
-}
-
-static void free_server(void)
-{
-    server_free(server);
-}
 
 Suite *test_suite(void)
 {
+    server = server_started(SERVER_ZOOKEEPER);
     Suite *suite = suite_create("memory");
     TCase *tests = tcase_create("memory");
-    tcase_add_unchecked_fixture(tests, start_server, free_server);
     tcase_add_test(tests, any_allocation_may_fail_and_nothing_is_left_behind);
     suite_add_tcase(suite, tests);
     return suite;

@@ -24,7 +24,6 @@ START_TEST(parts_make_a_name)
                                built[_i].parts, 2));
     ck_assert_str_eq(name, built[_i].name);
 }
-END_TEST
 
 static int by_text(const void *left, const void *right)
 {
@@ -53,7 +52,6 @@ START_TEST(different_parts_never_make_the_same_name)
     for (int i = 1; i < count; i++)
         ck_assert_str_ne(names[i - 1], names[i]);
 }
-END_TEST
 
 START_TEST(a_name_that_cannot_be_made_is_explained)
 {
@@ -61,18 +59,13 @@ START_TEST(a_name_that_cannot_be_made_is_explained)
     static char text[4 * ZKLOCK_NAME_MAX];
     const zklock_part part = ZKLOCK_TEXT(memset(text, '%', sizeof text - 1));
     const zklock_part null = ZKLOCK_TEXT(NULL);
-    assert_status(zklock_make_name(name, sizeof name, "p", '/', &part, 1), ZKLOCK_INVALID);
-    assert_error_has("1024");
+    assert_invalid(zklock_make_name(name, sizeof name, "p", '/', &part, 1), "1024");
     assert_status(zklock_make_name(name, sizeof name, text, '/', &part, 1), ZKLOCK_INVALID);
-    assert_status(zklock_make_name(name, sizeof name, "p", '/', &null, 1), ZKLOCK_INVALID);
-    assert_error_has("part 1");
-    assert_status(zklock_make_name(name, sizeof name, "p", 'x', NULL, 0), ZKLOCK_INVALID);
-    assert_error_has("delimiter");
-    assert_status(zklock_make_name(name, 6, "orders", '/', NULL, 0), ZKLOCK_INVALID);
-    assert_error_has("needs 7 bytes");
+    assert_invalid(zklock_make_name(name, sizeof name, "p", '/', &null, 1), "part 1");
+    assert_invalid(zklock_make_name(name, sizeof name, "p", 'x', NULL, 0), "delimiter");
+    assert_invalid(zklock_make_name(name, 6, "orders", '/', NULL, 0), "needs 7 bytes");
     ck_assert_str_eq(name, "");
 }
-END_TEST
 
 TCase *names_case(void)
 {

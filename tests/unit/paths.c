@@ -1,4 +1,6 @@
 /* Names as ZooKeeper paths, and what a child's name tells. */
+#include <stdlib.h>
+
 #include "store/zookeeper/path.h"
 #include "support/support.h"
 #include "unit/unit.h"
@@ -28,18 +30,30 @@ START_TEST(a_name_has_its_path)
     zk_path_of_queue(path, &(struct zk_config){.root = "/r"}, paths[_i].name);
     ck_assert_str_eq(path, paths[_i].path);
 }
-END_TEST
+
+/* Strings together a few of the pieces that parsers are likely to get wrong. */
+static void write_awkward_text(char *text, unsigned *seed)
+{
+    /* clang-format off */
+    static const char *const pieces[] = {
+        "a", "A", "/", "/", ".", "-", "1", ":", ",", "@", "?", "&", "=", " ", "[", "]",
+        "%", "%2F", "%25", "%2E", "%5F", "%value", "\n", "\x7f", "\xc3", "\xa9",
+        "\xc2\x85", "\xc0\xaf", "\xed\xa0\x80", "\xef\xbf\xbd", "\xf0\x9f\x94\x92",
+        "zk://", "lease_ms=", "0000000001", "_c_0123456789abcdef0123456789abcdef-lock-"};
+    /* clang-format on */
+    for (int count = 1 + rand_r(seed) % 8; count > 0; count--)
+        text = stpcpy(text, pieces[rand_r(seed) % COUNT(pieces)]);
+}
 
 START_TEST(no_two_names_share_a_path_and_no_input_breaks_a_parser)
 {
     unsigned seed = 1;
     char text[1024];
     for (int i = 0; i < 50000; i++) {
-        random_text(text, 8, &seed);
+        write_awkward_text(text, &seed);
         LLVMFuzzerTestOneInput((const uint8_t *)text, strlen(text));
     }
 }
-END_TEST
 
 static const struct {
     const char *key;
@@ -78,7 +92,6 @@ START_TEST(a_childs_name_tells_its_kind_order_and_library)
     zk_key_parse(children[_i].key, ZK_NAMING_KAZOO, &item);
     ck_assert_int_eq(!item.mismatch, children[_i].suits_kazoo);
 }
-END_TEST
 
 START_TEST(our_own_keys_read_back_and_fit)
 {
@@ -96,7 +109,6 @@ START_TEST(our_own_keys_read_back_and_fit)
         ck_assert_ptr_null(item.mismatch);
     }
 }
-END_TEST
 
 TCase *paths_case(void)
 {

@@ -15,7 +15,4 @@ TCase *urls_case(void);
 /* Gives any bytes to every parser, and aborts if one breaks its promise. */
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-/* Writes up to `most` pieces, drawn from those that parsers are likely to get wrong. */
-void random_text(char *text, int most, unsigned *seed);
-
 #endif

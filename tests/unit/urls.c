@@ -46,7 +46,6 @@ START_TEST(a_good_url_is_understood)
     ck_assert_int_eq(url.lease_ms, good[_i].lease_ms ? good[_i].lease_ms : ZKL_LEASE_DEFAULT_MS);
     ck_assert_pstr_eq(config.credentials, good[_i].credentials);
 }
-END_TEST
 
 static const struct {
     const char *url, *cause, *acl;
@@ -88,12 +87,10 @@ static const struct {
 
 START_TEST(a_bad_url_is_explained_without_its_password)
 {
-    assert_status(parse(bad[_i].url, (struct zkl_store_config){.acl = bad[_i].acl}),
-                  ZKLOCK_INVALID);
-    assert_error_has(bad[_i].cause);
+    assert_invalid(parse(bad[_i].url, (struct zkl_store_config){.acl = bad[_i].acl}),
+                   bad[_i].cause);
     ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
 }
-END_TEST
 
 START_TEST(the_config_overrides_the_url_and_credentials_close_the_acl)
 {
@@ -102,7 +99,6 @@ START_TEST(the_config_overrides_the_url_and_credentials_close_the_acl)
     ck_assert_int_eq(config.acl.count, 1);
     ck_assert_str_eq(config.acl.data[0].id.scheme, "auth");
 }
-END_TEST
 
 START_TEST(an_acl_is_read_as_zookeepers_shell_writes_it)
 {
@@ -114,7 +110,6 @@ START_TEST(an_acl_is_read_as_zookeepers_shell_writes_it)
     ck_assert_str_eq(config.acl.data[1].id.scheme, "world");
     ck_assert_int_eq(config.acl.data[1].perms, ZOO_PERM_READ);
 }
-END_TEST
 
 START_TEST(no_url_means_the_environments)
 {
@@ -124,16 +119,13 @@ START_TEST(no_url_means_the_environments)
     assert_ok(parse(NULL, (struct zkl_store_config){0}));
     ck_assert_str_eq(config.root, "/from-environment");
 }
-END_TEST
 
 START_TEST(a_missing_module_is_named)
 {
     setenv("ZKLOCK_MODULE_DIR", "/nonexistent", 1);
-    assert_status(zkl_store_find("Redis://:secret@a", &url, &type), ZKLOCK_INVALID);
-    assert_error_has("/nonexistent/redis.so");
+    assert_invalid(zkl_store_find("Redis://:secret@a", &url, &type), "/nonexistent/redis.so");
     ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
 }
-END_TEST
 
 TCase *urls_case(void)
 {

@@ -39,13 +39,20 @@ static bool is_delete(const char *bytes, size_t size)
     return is_operation(ZOO_DELETE_OP, bytes, size);
 }
 
+/* Puts a claim second in a queue, and cuts the link before its client hears of that. */
+static zklock_claim *queue_unawares(const char *name)
+{
+    zklock_claim *claim = NULL;
+    proxy_lose(proxy, (struct proxy_loss){PROXY_REPLIES, .matches = is_create, .then_cut = true});
+    assert_ok(zklock_request(remote, name, NULL, ZKLOCK_FOREVER, &claim));
+    assert_eventually(proxy_has_lost(proxy) && queue_length(a, name) == 2);
+    return claim;
+}
+
 START_TEST(a_create_whose_reply_was_lost_is_adopted_in_its_place)
 {
     open_remote(0);
-    zklock_claim *holder = hold(a, "adopted", NULL), *claim = NULL;
-    proxy_lose(proxy, (struct proxy_loss){PROXY_REPLIES, .matches = is_create, .then_cut = true});
-    assert_ok(zklock_request(remote, "adopted", NULL, ZKLOCK_FOREVER, &claim));
-    assert_eventually(proxy_has_lost(proxy) && queue_length(a, "adopted") == 2);
+    zklock_claim *holder = hold(a, "adopted", NULL), *claim = queue_unawares("adopted");
     zklock_claim *behind = enqueue(b, "adopted", NULL);
     proxy_heal(proxy);
     pass_on(holder, claim);
@@ -58,10 +65,7 @@ START_TEST(a_create_whose_reply_was_lost_is_adopted_in_its_place)
 START_TEST(or_removed_if_its_claim_gave_up_meanwhile)
 {
     open_remote(0);
-    zklock_claim *holder = hold(a, "orphan", NULL), *claim = NULL;
-    proxy_lose(proxy, (struct proxy_loss){PROXY_REPLIES, .matches = is_create, .then_cut = true});
-    assert_ok(zklock_request(remote, "orphan", NULL, ZKLOCK_FOREVER, &claim));
-    assert_eventually(proxy_has_lost(proxy) && queue_length(a, "orphan") == 2);
+    zklock_claim *holder = hold(a, "orphan", NULL), *claim = queue_unawares("orphan");
     assert_ok(zklock_release(claim, 0));
     proxy_heal(proxy);
     assert_eventually(queue_length(a, "orphan") == 1);
@@ -218,7 +222,7 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *re
 
 START_TEST(a_client_connects_whenever_its_servers_name_comes_to_resolve)
 {
-    struct proxy *proxy = proxy_new(server->port);
+    proxy = proxy_new(server->port);
     zklock_client *client = client_begin(textf("late.invalid:%d", proxy_port(proxy)), 6000);
     zklock_claim *claim = NULL;
     assert_ok(zklock_request(client, "late", NULL, ZKLOCK_FOREVER, &claim));
