@@ -50,7 +50,7 @@ START_TEST(shutdown_ends_waits_and_keeps_holds)
     release(holder);
 }
 
-START_TEST(close_ends_both_and_claims_outlive_it)
+START_TEST(close_ends_waits_and_holds_and_claims_outlive_it)
 {
     struct changes told = {0};
     zklock_claim *holder = interrupt(client_open(store->url, 0), client_close, &told);
@@ -63,7 +63,7 @@ START_TEST(close_ends_both_and_claims_outlive_it)
 
 START_TEST(a_close_that_does_not_wait_still_frees_the_locks)
 {
-    zklock_client *client = client_open(store->url, 45000);
+    zklock_client *client = client_open(store->url, LONG_LEASE_MS);
     zklock_claim *holder = hold(client, name, NULL), *waiter = enqueue(b, name, NULL);
     assert_ok(zklock_close(client, 0));
     await_takeover(holder, waiter);
@@ -144,7 +144,7 @@ TCase *closing_tests(void)
 {
     TCase *tests = contract_case("closing");
     tcase_add_test(tests, shutdown_ends_waits_and_keeps_holds);
-    tcase_add_test(tests, close_ends_both_and_claims_outlive_it);
+    tcase_add_test(tests, close_ends_waits_and_holds_and_claims_outlive_it);
     tcase_add_test(tests, a_close_that_does_not_wait_still_frees_the_locks);
     tcase_add_test(tests, a_callback_may_close_its_client);
     tcase_add_test(tests, close_may_race_with_any_call);

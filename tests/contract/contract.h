@@ -4,8 +4,10 @@
 
 #include "support/support.h"
 
-/* For tests that wait for a lease to run out. The others keep the default. */
-enum { SHORT_LEASE_MS = 2000 };
+enum {
+    SHORT_LEASE_MS = 2000, /* for tests that wait for a lease to run out */
+    LONG_LEASE_MS = 45000, /* for those in which neither that nor a renewal may play a part */
+};
 
 #define SHARED OPTIONS(.mode = ZKLOCK_SHARED)
 

@@ -116,7 +116,7 @@ START_TEST(a_watch_ends_when_the_queue_changes)
     release(claims[1]);
 }
 
-/* The promise is one second. A renewal, which would also find out, takes five with this lease. */
+/* The promise is one second. A renewal, which would also find out, takes over seven. */
 static void evict_and_expect_news(size_t place, struct changes *changes)
 {
     evict_at(name, place);
@@ -128,7 +128,7 @@ static void evict_and_expect_news(size_t place, struct changes *changes)
 START_TEST(an_evicted_holder_or_waiter_is_told_within_a_second)
 {
     struct changes holder_told = {0}, waiter_told = {0};
-    zklock_client *client = client_open(store->url, 30000);
+    zklock_client *client = client_open(store->url, LONG_LEASE_MS);
     zklock_claim *holder = hold(client, name, RECORDED(&holder_told));
     zklock_claim *waiter = enqueue(client, name, RECORDED(&waiter_told));
     zklock_claim *last = enqueue(b, name, NULL);

@@ -98,7 +98,7 @@ START_TEST(a_waiter_that_leaves_admits_nobody)
     release(claims[2]);
 }
 
-START_TEST(nor_does_one_that_leaves_just_as_the_next_arrives)
+START_TEST(a_waiter_that_leaves_just_as_the_next_arrives_admits_nobody)
 {
     for (int round = 0; round < 20; round++) {
         zklock_claim *holder = hold(a, name, NULL), *leaver = enqueue(b, name, NULL), *next = NULL;
@@ -136,7 +136,7 @@ TCase *leaving_tests(void)
     tcase_add_test(tests, a_cancel_wakes_a_thread_that_waits);
     tcase_add_loop_test(tests, a_cancel_that_races_has_exactly_one_result, 0, 2);
     tcase_add_loop_test(tests, a_waiter_that_leaves_admits_nobody, 0, COUNT(owners));
-    tcase_add_test(tests, nor_does_one_that_leaves_just_as_the_next_arrives);
+    tcase_add_test(tests, a_waiter_that_leaves_just_as_the_next_arrives_admits_nobody);
     tcase_add_test(tests, claims_made_together_leave_one_by_one);
     return tests;
 }

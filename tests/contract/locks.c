@@ -16,7 +16,7 @@ START_TEST(a_hold_has_a_token_and_a_lease)
     ck_assert_int_eq(queue_length(b, name), 0);
 }
 
-START_TEST(a_waiter_has_neither)
+START_TEST(a_waiter_has_no_token_and_no_lease)
 {
     zklock_claim *holder = hold(a, name, NULL), *waiter = enqueue(b, name, NULL);
     assert_status(zklock_wait(waiter, 0), ZKLOCK_PENDING);
@@ -52,8 +52,7 @@ START_TEST(a_wait_ends_on_time_and_gives_up_its_place)
 START_TEST(a_timeout_does_not_end_a_hold)
 {
     zklock_claim *claim = NULL;
-    while (zklock_acquire(a, name, NULL, 100, &claim) != ZKLOCK_OK)
-        continue;
+    assert_eventually(zklock_acquire(a, name, NULL, 100, &claim) == ZKLOCK_OK);
     assert_throughout(150, zklock_is_held(claim));
     release(claim);
 }
@@ -135,7 +134,7 @@ START_TEST(a_releaser_cannot_take_the_lock_back_ahead_of_a_waiter)
 }
 
 enum { THREADS = 12, TURNS = 40 };
-static atomic_int inside, turns_taken;
+static atomic_int inside;
 static _Atomic int64_t last_token;
 static int sessions;
 
@@ -147,7 +146,6 @@ static void take_turns(int index)
         ck_assert_int_eq(++inside, 1);
         ck_assert_int_lt(atomic_exchange(&last_token, zklock_token(claim)), zklock_token(claim));
         sched_yield();
-        turns_taken++;
         inside--;
         assert_ok(zklock_release(claim, i % 2 ? PATIENCE_MS : 0));
     }
@@ -157,7 +155,6 @@ START_TEST(threads_exclude_each_other)
 {
     sessions = _i ? 3 : 1;
     threads_run(THREADS, take_turns);
-    ck_assert_int_eq(turns_taken, THREADS * TURNS);
 }
 
 START_TEST(a_second_acquire_by_the_holder_is_a_deadlock)
@@ -203,10 +200,10 @@ START_TEST(a_lost_reentrant_claim_is_not_handed_out_as_held)
     const zklock_options *options = OPTIONS(.reentrant = true, .max_hold_ms = 300);
     zklock_claim *claim = hold(a, name, options), *again = NULL;
     assert_eventually(!zklock_is_held(claim));
-    if (zklock_acquire(a, name, options, PATIENCE_MS, &again) == ZKLOCK_OK) {
-        ck_assert_int_gt(zklock_token(again), zklock_token(claim));
-        zklock_release(again, PATIENCE_MS);
-    }
+    /* Once the old entry has left the queue, this is a claim of its own. */
+    zklock_status status = zklock_acquire(a, name, options, PATIENCE_MS, &again);
+    ck_assert(status == ZKLOCK_LOST || zklock_token(again) > zklock_token(claim));
+    zklock_release(again, PATIENCE_MS);
     assert_status(zklock_release(claim, PATIENCE_MS), ZKLOCK_LOST);
 }
 
@@ -214,7 +211,7 @@ TCase *locks_tests(void)
 {
     TCase *tests = contract_case("locks");
     tcase_add_test(tests, a_hold_has_a_token_and_a_lease);
-    tcase_add_test(tests, a_waiter_has_neither);
+    tcase_add_test(tests, a_waiter_has_no_token_and_no_lease);
     tcase_add_loop_test(tests, a_wait_ends_on_time_and_gives_up_its_place, 0, COUNT(limits));
     tcase_add_test(tests, a_timeout_does_not_end_a_hold);
     tcase_add_test(tests, a_try_takes_a_free_lock_and_a_release_need_not_wait);

@@ -52,8 +52,8 @@ START_TEST(a_brief_outage_costs_no_hold_and_no_place)
     ck_assert_uint_eq(client_stats(remote).expiries, 0);
 }
 
-/* A call that waited for the link instead would take a third of this lease, or more. */
-enum { LONG_LEASE_MS = 30000, LIMIT_MS = 30, SLACK_MS = 3000 };
+/* A call that waited for the link instead would take a third of the lease, or more. */
+enum { LIMIT_MS = 30, SLACK_MS = 3000 };
 
 #define assert_gives_up(call)                                                                      \
     do {                                                                                           \
@@ -90,7 +90,7 @@ START_TEST(every_timeout_is_kept_on_a_stalled_link)
     assert_gives_up(zklock_release(held, LIMIT_MS));
 }
 
-START_TEST(so_is_that_of_close)
+START_TEST(the_timeout_of_close_is_kept_on_a_cut_link)
 {
     open_remote(LONG_LEASE_MS);
     zklock_claim *held = hold(remote, name, NULL);
@@ -123,7 +123,7 @@ TCase *outages_tests(void)
     tcase_add_test(tests, past_the_lease_a_holder_knows_first_and_waiters_queue_again);
     tcase_add_loop_test(tests, a_brief_outage_costs_no_hold_and_no_place, 0, COUNT(breaks));
     tcase_add_loop_test(tests, every_timeout_is_kept_on_a_stalled_link, 0, 2);
-    tcase_add_test(tests, so_is_that_of_close);
+    tcase_add_test(tests, the_timeout_of_close_is_kept_on_a_cut_link);
     tcase_add_test(tests, a_client_opened_out_of_reach_says_so_and_connects_later);
     return tests;
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "contract/contract.h"
@@ -21,7 +22,6 @@ static int hold_until_lost(void *shared)
     atomic_int *ready = shared, *taken_over = ready + 1;
     struct changes changes = {0};
     zklock_claim *claim = hold(client_open(store->url, SHORT_LEASE_MS), name, RECORDED(&changes));
-    sleep_ms(150); /* so as not to be frozen in the middle of a write to SQLite's one file */
     *ready += 1;
     for (bool too_late = false; zklock_is_held(claim); too_late = *taken_over) {
         ck_assert_msg(!too_late, "two processes hold the lock");
@@ -32,6 +32,17 @@ static int hold_until_lost(void *shared)
     return 0;
 }
 
+/* A process that is frozen in the middle of a write to SQLite's one file stops all others. */
+static bool freeze_between_writes(pid_t pid)
+{
+    kill(pid, SIGSTOP);
+    waitid(P_PID, pid, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT);
+    if (store_has_link() || zklock_stock_set(a, name_of("probe"), 1, 500) == ZKLOCK_OK)
+        return true;
+    kill(pid, SIGCONT);
+    return false;
+}
+
 /* Two scenarios share the wait for one lease. */
 START_TEST(a_dead_holder_frees_its_place_and_a_frozen_one_wakes_up_lost)
 {
@@ -40,7 +51,7 @@ START_TEST(a_dead_holder_frees_its_place_and_a_frozen_one_wakes_up_lost)
     pid_t frozen = child_start(hold_until_lost, ready);
     open_clients();
     assert_eventually(*ready == 2);
-    kill(frozen, SIGSTOP);
+    assert_eventually(freeze_between_writes(frozen));
     const zklock_options *two = OPTIONS(.limit = 2);
     zklock_claim *beside = hold(a, name_of("semaphore"), two);
     zklock_claim *first = enqueue(b, name_of("semaphore"), two);

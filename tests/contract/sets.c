@@ -115,11 +115,10 @@ START_TEST(a_lock_lost_while_waiting_for_the_next_is_not_passed_off_as_held)
 {
     zklock_set *set = NULL;
     pthread_t thread = thread_start(evict_x_then_free_y, hold(b, y, NULL));
-    zklock_status status =
-        zklock_acquire_all(a, (const char *[]){x, y}, 2, NULL, PATIENCE_MS, &set);
+    assert_status(zklock_acquire_all(a, (const char *[]){x, y}, 2, NULL, PATIENCE_MS, &set),
+                  ZKLOCK_LOST);
     pthread_join(thread, NULL);
-    ck_assert(status == ZKLOCK_LOST || (status == ZKLOCK_OK && zklock_set_is_held(set)));
-    assert_ok(zklock_release_all(set, PATIENCE_MS));
+    ck_assert_ptr_null(set);
 }
 
 static _Atomic(zklock_set *) set_to_release;

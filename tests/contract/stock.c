@@ -117,16 +117,14 @@ START_TEST(a_failure_to_give_back_is_reported)
 {
     int result = 0;
     assert_ok(zklock_stock_set(a, name, 3, PATIENCE_MS));
-    zklock_status status =
-        zklock_stock_spend(a, name, 2, PATIENCE_MS, fail_during_shutdown, a, &result);
+    assert_status(zklock_stock_spend(a, name, 2, PATIENCE_MS, fail_during_shutdown, a, &result),
+                  ZKLOCK_CANCELLED);
     ck_assert_int_eq(result, 5);
-    ck_assert_int_eq(stock_left(), status == ZKLOCK_OK ? 3 : 1);
+    ck_assert_int_eq(stock_left(), 1);
 }
 
 START_TEST(a_take_that_is_granted_at_its_last_moment_still_has_time_to_write)
 {
-    if (!store_has_link())
-        return;
     assert_ok(zklock_stock_set(a, name, 5, PATIENCE_MS));
     open_remote(0);
     zklock_claim *claim = hold(remote, name, OPTIONS(.reentrant = true));
@@ -147,6 +145,7 @@ TCase *stock_tests(void)
     tcase_add_test(tests, a_take_waits_for_a_restock_but_a_read_does_not);
     tcase_add_test(tests, spending_gives_back_what_failed_work_took);
     tcase_add_test(tests, a_failure_to_give_back_is_reported);
-    tcase_add_test(tests, a_take_that_is_granted_at_its_last_moment_still_has_time_to_write);
+    if (store_has_link())
+        tcase_add_test(tests, a_take_that_is_granted_at_its_last_moment_still_has_time_to_write);
     return tests;
 }

@@ -154,7 +154,7 @@ static void *write_stale(void *claim)
 START_TEST(the_store_refuses_a_write_that_was_delayed_past_the_next_read)
 {
     char seen[8];
-    open_remote(0);
+    open_remote(LONG_LEASE_MS);
     zklock_claim *claim = hold(remote, name, NULL);
     assert_ok(zklock_value_set(claim, "old", 3, PATIENCE_MS));
     proxy_cut(proxy);
@@ -179,9 +179,7 @@ static void *write_until_lost(void *claim)
 
 START_TEST(a_release_waits_for_a_value_call_on_another_thread)
 {
-    if (!store_has_link())
-        return;
-    open_remote(0);
+    open_remote(LONG_LEASE_MS);
     zklock_claim *claim = hold(remote, name, NULL);
     proxy_cut(proxy);
     uint64_t requests = client_stats(remote).requests;
@@ -201,8 +199,9 @@ TCase *values_tests(void)
     tcase_add_test(tests, no_update_is_lost);
     tcase_add_test(tests, a_change_that_declines_writes_nothing);
     tcase_add_loop_test(tests, a_holder_superseded_in_mid_write_writes_nothing, 0, 2);
-    if (store_has_link())
+    if (store_has_link()) {
         tcase_add_test(tests, the_store_refuses_a_write_that_was_delayed_past_the_next_read);
-    tcase_add_test(tests, a_release_waits_for_a_value_call_on_another_thread);
+        tcase_add_test(tests, a_release_waits_for_a_value_call_on_another_thread);
+    }
     return tests;
 }

@@ -55,7 +55,7 @@ START_TEST(holds_are_judged)
                 stories[_i].flaw);
 }
 
-START_TEST(so_are_progress_leftovers_and_stock)
+START_TEST(progress_leftovers_and_stock_are_judged)
 {
     struct record records[] = {HOLD(0, 10, 20, 1), HOLD(1, 30, 40, 2), HOLD(0, 60, 70, 3)};
     struct history history = {.workers = 2,
@@ -94,7 +94,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("checker");
     TCase *tests = tcase_create("histories");
     tcase_add_loop_test(tests, holds_are_judged, 0, COUNT(stories));
-    tcase_add_test(tests, so_are_progress_leftovers_and_stock);
+    tcase_add_test(tests, progress_leftovers_and_stock_are_judged);
     tcase_add_test(tests, a_stall_hides_no_overlap);
     suite_add_tcase(suite, tests);
     return suite;

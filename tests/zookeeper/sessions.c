@@ -62,7 +62,7 @@ START_TEST(a_create_whose_reply_was_lost_is_adopted_in_its_place)
     close_remote();
 }
 
-START_TEST(or_removed_if_its_claim_gave_up_meanwhile)
+START_TEST(a_create_whose_reply_was_lost_is_undone_if_its_claim_gave_up)
 {
     open_remote(0);
     zklock_claim *holder = hold(a, "orphan", NULL), *claim = queue_unawares("orphan");
@@ -295,7 +295,7 @@ Suite *test_suite(void)
     TCase *tests = NULL;
     Suite *suite = operator_suite("sessions", &tests);
     tcase_add_test(tests, a_create_whose_reply_was_lost_is_adopted_in_its_place);
-    tcase_add_test(tests, or_removed_if_its_claim_gave_up_meanwhile);
+    tcase_add_test(tests, a_create_whose_reply_was_lost_is_undone_if_its_claim_gave_up);
     tcase_add_loop_test(tests, a_lost_release_is_finished_with_no_further_call, 0, 2);
     tcase_add_test(tests, a_waiter_is_never_granted_on_a_node_that_has_expired);
     tcase_add_test(tests, a_client_may_be_closed_just_as_its_session_expires);
