@@ -378,6 +378,7 @@ With this crontab on every host, the backup runs once a night. *-E 0* makes it
 no failure that another host got there first.
 
 ```
+PATH=/usr/local/bin:/usr/bin:/bin
 ZKLOCK_URL=zk://zk1:2181,zk2:2181,zk3:2181/locks
 0 3 * * * zklock run -n -E 0 --min-hold 5m --max-hold 2h backup -- backup
 ```
@@ -408,4 +409,4 @@ WantedBy=multi-user.target
 
 # SEE ALSO
 
-*flock*(1), *timeout*(1), *zklock-bench*(1), _zklock.h_
+*flock*(1), *timeout*(1), *zklock-bench*(1), *zklock*(3)
