@@ -90,6 +90,11 @@ long info_number(const struct server *server, const char *section, const char *l
     return found ? strtol(found + strlen(label), NULL, 10) : 0;
 }
 
+long calls_of(const char *command)
+{
+    return info_number(redis, "commandstats", textf("cmdstat_%s:calls=", command));
+}
+
 struct server *replica_of(const struct server *primary, int port)
 {
     struct server *replica = server_started(SERVER_REDIS);
@@ -135,6 +140,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, loss_cases());
     suite_add_tcase(suite, replica_cases());
     suite_add_tcase(suite, session_cases());
+    suite_add_tcase(suite, watching_cases());
     if (number_from_environment("TEST_HOLD_OFF", 0))
         suite_add_tcase(suite, hold_off_cases());
     return suite;

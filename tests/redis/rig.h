@@ -29,6 +29,9 @@ const char *run_script(const char *name, const char *arguments);
 /* Gives the number after a label, such as "uptime_in_seconds:", in a section of INFO; else 0. */
 long info_number(const struct server *server, const char *section, const char *label);
 
+/* Counts how often `redis` has run a command, in scripts too. */
+long calls_of(const char *command);
+
 /* Starts a replica, and waits until it follows its primary through the given port. */
 struct server *replica_of(const struct server *primary, int port);
 
@@ -47,6 +50,7 @@ TCase *refusal_cases(void);
 TCase *loss_cases(void);
 TCase *replica_cases(void);
 TCase *session_cases(void);
+TCase *watching_cases(void);
 TCase *hold_off_cases(void);
 
 #endif

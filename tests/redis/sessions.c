@@ -6,11 +6,6 @@
 
 #include "redis/rig.h"
 
-static long calls_of(const char *command)
-{
-    return info_number(redis, "commandstats", textf("cmdstat_%s:calls=", command));
-}
-
 static void assert_only_state_is_left(void)
 {
     ck_assert_str_eq(ask(redis, "KEYS *"), "zklock:state");
@@ -32,10 +27,9 @@ START_TEST(a_release_tells_only_the_next_in_line)
         clients[i] = client_open(redis->url, 0);
         claims[i] = enqueue(clients[i], "job", NULL);
     }
-    await_watchers(CLIENTS);
+    await_watchers(CLIENTS - 1);
     release(claims[0]);
-    /* The holder watches its own entry too. */
-    ck_assert_int_eq(calls_of("publish"), 2);
+    ck_assert_int_eq(calls_of("publish"), 1);
     assert_ok(zklock_wait(claims[1], PATIENCE_MS));
 
     for (int i = CLIENTS - 1; i > 0; i--)
@@ -54,7 +48,7 @@ START_TEST(a_waiter_that_misses_the_message_looks_again)
     const int lease_ms = 50000; /* longer than the test's patience */
     zklock_client *a = client_open(redis->url, lease_ms), *b = client_open(redis->url, lease_ms);
     zklock_claim *first = hold(a, "job", NULL), *second = enqueue(b, "job", NULL);
-    await_watchers(2);
+    await_watchers(1);
     ask(redis, "%s", deafenings[_i]);
     release(first);
     assert_ok(zklock_wait(second, lease_ms / 10));
@@ -100,7 +94,7 @@ START_TEST(dead_waiters_cost_one_lease_in_all_and_leave_nothing)
     pid_t dead[DEAD];
     for (int i = 0; i < DEAD; i++)
         dead[i] = child_start(wait_for_job, NULL);
-    await_watchers(DEAD);
+    await_watchers(DEAD - 1);
     zklock_client *client = client_open(redis->url, 0);
     zklock_claim *claim = enqueue(client, "job", NULL);
     for (int i = 0; i < DEAD; i++)
@@ -124,11 +118,10 @@ START_TEST(idle_names_and_departed_watchers_leave_nothing)
     zklock_claim *claim = hold(client, "job", NULL);
     zklock_client *passing = client_open(redis->url, 0);
     zklock_claim *waiting = enqueue(passing, "job", NULL);
-    await_watchers(2);
+    await_watchers(1);
     client_close(passing);
     zklock_release(waiting, 0);
-    ck_assert_str_eq(ask(redis, "SCARD %s", textf("%s", ask(redis, "KEYS zklock:watchers:*"))),
-                     "1");
+    ck_assert_str_eq(ask(redis, "KEYS zklock:watch*"), "");
     release(claim);
     client_close(client);
     assert_only_state_is_left();

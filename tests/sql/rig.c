@@ -117,6 +117,14 @@ void assert_usable(const char *address, const zklock_config *config)
     client_close(client);
 }
 
+void hold_many(zklock_client *client, zklock_claim **claims, int count)
+{
+    for (int i = 0; i < count; i++)
+        assert_ok(zklock_request(client, textf("n%d", i), NULL, ZKLOCK_FOREVER, &claims[i]));
+    for (int i = 0; i < count; i++)
+        assert_granted(claims[i]);
+}
+
 void assert_bad_url(const struct bad_url *bad)
 {
     zklock_client *client = NULL;

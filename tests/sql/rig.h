@@ -43,6 +43,9 @@ void assert_turned_away(const char *address, zklock_status status, const char *t
 /* Fails unless a client can take a lock. */
 void assert_usable(const char *address, const zklock_config *config);
 
+/* Holds the locks n0, n1 and so on. */
+void hold_many(zklock_client *client, zklock_claim **claims, int count);
+
 struct bad_url {
     const char *url, *text;
 };

@@ -112,6 +112,33 @@ START_TEST(an_append_from_an_abandoned_connection_never_lands)
 }
 END_TEST
 
+/* Names travel in hex, and those of hold_many() start with "n" and a digit. */
+static bool asks_about_entries(const char *bytes, size_t size)
+{
+    return memmem(bytes, size, "6e3", 3) || memmem(bytes, size, "SELECT name, entry_rank", 23);
+}
+
+START_TEST(idle_holds_are_only_counted)
+{
+    enum { HOLDS = 300 };
+    zklock_claim *claims[HOLDS];
+    struct proxy *tap = proxy_new(server->port);
+    zklock_client *client = client_open(url_at(proxy_port(tap)), 0);
+    hold_many(client, claims, HOLDS);
+    proxy_lose(tap, (struct proxy_loss){PROXY_REQUESTS, .matches = asks_about_entries});
+    assert_throughout(1500, !proxy_has_lost(tap));
+
+    /* The tap takes the roll call that this causes, so a second must follow the reconnect. */
+    admin("DELETE FROM zklock_entries WHERE name = 'n7'");
+    assert_eventually(!zklock_is_held(claims[7]));
+    ck_assert(proxy_has_lost(tap));
+    for (int i = 0; i < HOLDS; i++)
+        zklock_release(claims[i], 0);
+    client_close(client);
+    proxy_free(tap);
+}
+END_TEST
+
 /* Makes an account that may use the tables that exist, and gives its URL with a password. */
 static const char *make_account(void)
 {
@@ -191,6 +218,7 @@ void add_server_tests(Suite *suite)
     tcase_add_test(tests, a_hold_outlasts_a_connection_that_the_server_drops);
     tcase_add_test(tests, a_crash_keeps_holds_places_and_values);
     tcase_add_test(tests, an_append_from_an_abandoned_connection_never_lands);
+    tcase_add_test(tests, idle_holds_are_only_counted);
     tcase_add_test(tests, an_account_needs_its_password_and_four_rights);
     tcase_add_test(tests, an_account_that_may_not_create_is_sent_to_the_schema);
     tcase_add_test(tests, a_missing_database_is_named);

@@ -102,10 +102,7 @@ START_TEST(idle_names_go_and_tokens_still_grow)
     enum { NAMES = 1200 };
     static zklock_claim *claims[NAMES];
     zklock_client *client = client_open(url, SHORT_LEASE_MS);
-    for (int i = 0; i < NAMES; i++)
-        assert_ok(zklock_request(client, textf("n%d", i), NULL, ZKLOCK_FOREVER, &claims[i]));
-    for (int i = 0; i < NAMES; i++)
-        assert_granted(claims[i]);
+    hold_many(client, claims, NAMES);
     int64_t token = zklock_token(claims[1]);
     for (int i = 1; i < NAMES; i++)
         assert_ok(zklock_release(claims[i], 0));
@@ -118,6 +115,23 @@ START_TEST(idle_names_go_and_tokens_still_grow)
     ck_assert_int_gt(zklock_token(again), token);
     release(again);
     release(claims[0]);
+    client_close(client);
+}
+END_TEST
+
+START_TEST(of_many_holds_only_the_one_whose_row_is_deleted_is_lost)
+{
+    enum { HOLDS = 300 };
+    zklock_claim *claims[HOLDS];
+    zklock_client *client = client_open(url, 0);
+    hold_many(client, claims, HOLDS);
+    admin("DELETE FROM zklock_entries WHERE name = %s",
+          rig.kind == SERVER_SQLITE ? "CAST('n7' AS BLOB)" : "'n7'");
+    assert_eventually(!zklock_is_held(claims[7]));
+    for (int i = 0; i < HOLDS; i++) {
+        ck_assert_int_eq(zklock_is_held(claims[i]), i != 7);
+        zklock_release(claims[i], 0);
+    }
     client_close(client);
 }
 END_TEST
@@ -204,6 +218,7 @@ void add_table_tests(Suite *suite)
     tcase_add_test(tests, names_are_bytes_under_any_collation);
     tcase_add_test(tests, a_dead_clients_rows_go_though_nobody_wants_its_locks);
     tcase_add_test(tests, idle_names_go_and_tokens_still_grow);
+    tcase_add_test(tests, of_many_holds_only_the_one_whose_row_is_deleted_is_lost);
     tcase_add_test(tests, tokens_grow_when_the_clock_goes_back);
     tcase_add_loop_test(tests, emptied_or_dropped_tables_grant_nothing, 0,
                         rig.kind == SERVER_SQLITE ? 3 : 2);

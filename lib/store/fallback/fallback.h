@@ -10,9 +10,10 @@
 #include "util/message.h"
 
 enum {
-    ZKL_LEASE_MAX_MS = 50000, /* every release must agree: a store that lost its data cannot say */
-    ZKL_HOLD_OFF_MS = 55000,  /* no grant for this long after a store may have forgotten a lease */
-    ZKL_BATCH_MAX = 64,       /* requests in one run, and watches in one check */
+    /* The longest lease. Every release must agree, since a store that lost its data cannot say. */
+    ZKL_FALLBACK_LEASE_MS = 50000,
+    ZKL_HOLD_OFF_MS = 55000, /* no grant for this long after a store may have forgotten a lease */
+    ZKL_BATCH_MAX = 64,      /* requests in one run, and entries in one check */
 };
 
 /* How a driver's call ended. After any but ZKL_LINK_OK the next call is disconnect. */
@@ -46,11 +47,10 @@ struct zkl_link {
     struct zkl_fallback *fallback; /* not the driver's business */
 };
 
-/* A watched entry, as put to check. */
+/* An entry that one of our claims waits for, as put to check. */
 struct zkl_watched {
     const char *name;
     const char *key;
-    bool awaited;
     bool gone;     /* the answer */
     int64_t ahead; /* optional: entries ahead of it. Polls are rarer far from the head. */
 };
@@ -68,8 +68,12 @@ struct zkl_driver {
      * submitter's thread, with the host's mutex, while the worker sleeps. It never waits. */
     bool (*start)(struct zkl_link *link, struct zkl_request *const *requests, size_t count);
     /* Marks the entries that are gone, after ending any session whose time is up that owns one.
-     * An awaited entry is checked at once, and every entry after a reconnect and twice a second. */
+     * Each is checked when first awaited, after a reconnect, and at least twice a second. */
     enum zkl_link_result (*check)(struct zkl_link *link, struct zkl_watched *entries, size_t count);
+    /* Counts the session's entries, twice a second while it has any. */
+    enum zkl_link_result (*count)(struct zkl_link *link, int64_t *count);
+    /* Passes each of the session's entries to zkl_link_present(). */
+    enum zkl_link_result (*call_roll)(struct zkl_link *link);
     /* Only with `notices`: passes on what has arrived, without waiting, through zkl_link_gone().
      * Also called after every other call, which may have buffered some. */
     enum zkl_link_result (*receive)(struct zkl_link *link);
@@ -108,8 +112,11 @@ int zkl_link_wait(struct zkl_link *link, int fd, short events, int64_t until_ns)
  * removal's reply also fires our own watch on that entry. */
 void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply);
 
-/* An entry has left its queue. Ignored unless it is watched. Not from inside check. */
+/* For receive: an entry has left its queue. Ignored unless it is ours or awaited. */
 void zkl_link_gone(struct zkl_link *link, const char *name, const char *key);
+
+/* For call_roll: the session has this entry. */
+void zkl_link_present(struct zkl_link *link, const char *name, const char *key);
 
 /* These set the message, which may be among their arguments, and give the result to return. */
 __attribute__((format(printf, 2, 3))) enum zkl_link_result zkl_link_broken(struct zkl_link *link,

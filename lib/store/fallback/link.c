@@ -34,6 +34,12 @@ int zkl_link_wait(struct zkl_link *link, int fd, short events, int64_t until_ns)
     }
 }
 
+static void note_gone(struct zkl_fallback *fallback, const char *name, const char *key)
+{
+    zkl_roll_gone(fallback, name, key);
+    zkl_awaited_gone(fallback, name, key);
+}
+
 void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply)
 {
     struct zkl_fallback *fallback = link->fallback;
@@ -43,7 +49,9 @@ void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply)
         request->op == ZKL_REMOVE && (reply->outcome == ZKL_DONE || reply->outcome == ZKL_ABSENT);
     host->enter(host);
     if (removed)
-        zkl_watches_fire(fallback, request->name, request->key);
+        note_gone(fallback, request->name, request->key);
+    else if (request->op == ZKL_APPEND && reply->outcome == ZKL_DONE)
+        zkl_roll_add(fallback, request->name, reply->items->key);
     host->complete(host, request, reply);
     host->leave(host);
 }
@@ -52,7 +60,17 @@ void zkl_link_gone(struct zkl_link *link, const char *name, const char *key)
 {
     struct zkl_host *host = link->fallback->host;
     host->enter(host);
-    zkl_watches_fire(link->fallback, name, key);
+    note_gone(link->fallback, name, key);
+    host->leave(host);
+}
+
+void zkl_link_present(struct zkl_link *link, const char *name, const char *key)
+{
+    struct zkl_host *host = link->fallback->host;
+    host->enter(host);
+    struct zkl_record *record = zkl_roll_add(link->fallback, name, key);
+    if (record)
+        record->present = true;
     host->leave(host);
 }
 

@@ -22,7 +22,7 @@ static struct zkl_fallback *fallback_of(struct zkl_store *store)
     return ZKL_CONTAINER_OF(store, struct zkl_fallback, store);
 }
 
-void zkl_fallback_wake(struct zkl_fallback *fallback)
+static void wake(struct zkl_fallback *fallback)
 {
     if (fallback->asleep)
         eventfd_write(fallback->wake, 1);
@@ -96,8 +96,8 @@ static enum zkl_link_result run_batch(struct zkl_fallback *fallback)
     return result;
 }
 
-static enum zkl_link_result call(struct zkl_fallback *fallback,
-                                 enum zkl_link_result (*function)(struct zkl_link *))
+enum zkl_link_result zkl_fallback_call(struct zkl_fallback *fallback,
+                                       enum zkl_link_result (*function)(struct zkl_link *))
 {
     fallback->host->leave(fallback->host);
     enum zkl_link_result result = function(fallback->link);
@@ -105,12 +105,17 @@ static enum zkl_link_result call(struct zkl_fallback *fallback,
     return result;
 }
 
+static int64_t next_check_ns(const struct zkl_fallback *fallback)
+{
+    return zkl_earlier(zkl_awaited_due_ns(fallback), zkl_roll_due_ns(fallback));
+}
+
 /* Sleeps, then sees through any batch that a submitter has begun meanwhile. */
 static enum zkl_link_result rest(struct zkl_fallback *fallback)
 {
     struct zkl_link *link = fallback->link;
     bool replied = doze(fallback, link->notices, link->replies,
-                        zkl_earlier(zkl_watches_due_ns(fallback), fallback->deadline_ns));
+                        zkl_earlier(next_check_ns(fallback), fallback->deadline_ns));
     if (has_batch(fallback))
         return run_batch(fallback);
     return replied ? zkl_link_broken(link, "the store closed the connection") : ZKL_LINK_OK;
@@ -128,10 +133,12 @@ static enum zkl_link_result serve(struct zkl_fallback *fallback)
             result = run_batch(fallback);
         else if (fallback->inits)
             return zkl_link_broken(link, "connecting again to prepare the store");
-        if (result == ZKL_LINK_OK && zkl_watches_due_ns(fallback) <= zkl_now_ns())
-            result = zkl_watches_check(fallback);
+        if (result == ZKL_LINK_OK && zkl_awaited_due_ns(fallback) <= zkl_now_ns())
+            result = zkl_awaited_check(fallback);
+        if (result == ZKL_LINK_OK && zkl_roll_due_ns(fallback) <= zkl_now_ns())
+            result = zkl_roll_check(fallback);
         if (result == ZKL_LINK_OK && link->notices >= 0)
-            result = call(fallback, fallback->driver->receive);
+            result = zkl_fallback_call(fallback, fallback->driver->receive);
         bool idle = !fallback->requests && !fallback->inits && !fallback->closing;
         if (result == ZKL_LINK_OK && idle)
             result = rest(fallback);
@@ -152,9 +159,12 @@ static void name_session(struct zkl_fallback *fallback)
 static void announce(struct zkl_fallback *fallback)
 {
     struct zkl_link *link = fallback->link;
+    if (link->resume) {
+        zkl_awaited_hurry(fallback);
+        zkl_roll_doubt(fallback);
+    }
     link->resume = true;
     fallback->connected = true;
-    fallback->sweep_ns = 0;
     fallback->deadline_ns = fallback->closing ? zkl_now_ns() + CLOSE_NS : ZKL_NEVER;
     fallback->host->event(fallback->host,
                           &(struct zkl_event){.type = ZKL_CONNECTED,
@@ -176,7 +186,7 @@ static enum zkl_link_result establish(struct zkl_fallback *fallback, int64_t tim
     link->notices = link->replies = -1;
     fallback->deadline_ns = zkl_now_ns() + timeout_ns;
 
-    enum zkl_link_result result = call(fallback, fallback->driver->connect);
+    enum zkl_link_result result = zkl_fallback_call(fallback, fallback->driver->connect);
     struct zkl_reply reply = {.outcome = ZKL_IN_DOUBT};
     if (result == ZKL_LINK_OK) {
         announce(fallback);
@@ -187,6 +197,12 @@ static enum zkl_link_result establish(struct zkl_fallback *fallback, int64_t tim
     }
     complete_all(fallback, &inits, &reply);
     return result;
+}
+
+static void forget_entries(struct zkl_fallback *fallback)
+{
+    zkl_awaited_clear(fallback);
+    zkl_roll_clear(fallback);
 }
 
 /* The host hears of the break first, so that it does not submit again what is in doubt. */
@@ -204,7 +220,7 @@ static void report(struct zkl_fallback *fallback, enum zkl_link_result result)
     doubt_requests(fallback);
     if (result == ZKL_LINK_EXPIRED && link->resume) {
         link->resume = false;
-        zkl_watches_clear(fallback);
+        forget_entries(fallback);
         event.type = ZKL_EXPIRED;
         fallback->host->event(fallback->host, &event);
     }
@@ -255,7 +271,7 @@ static void *work(void *argument)
     }
     report(fallback, zkl_link_broken(fallback->link, "the client is closed"));
     complete_all(fallback, &fallback->inits, &(struct zkl_reply){.outcome = ZKL_IN_DOUBT});
-    zkl_watches_clear(fallback);
+    forget_entries(fallback);
     fallback->host->leave(fallback->host);
     return NULL;
 }
@@ -287,7 +303,7 @@ zklock_status zkl_fallback_open(const struct zkl_driver *driver, struct zkl_link
     fallback->host = host;
     fallback->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     link->fallback = fallback;
-    link->lease_ms = config->lease_ms < ZKL_LEASE_MAX_MS ? config->lease_ms : ZKL_LEASE_MAX_MS;
+    link->lease_ms = (int)zkl_earlier(config->lease_ms, ZKL_FALLBACK_LEASE_MS);
     *store = &fallback->store; /* before the worker's first event, which may call back */
     if (fallback->wake >= 0 && pthread_create(&fallback->thread, NULL, work, fallback) == 0)
         return ZKLOCK_OK;
@@ -319,7 +335,18 @@ void zkl_fallback_flush(struct zkl_store *store)
         if (fallback->driver->start(link, fallback->batch, fallback->batched))
             return;
     }
-    zkl_fallback_wake(fallback);
+    wake(fallback);
+}
+
+bool zkl_fallback_watch(struct zkl_store *store, const char *name, const char *key, bool awaited)
+{
+    struct zkl_fallback *fallback = fallback_of(store);
+    int64_t was_due_ns = next_check_ns(fallback);
+    bool watched =
+        awaited ? zkl_awaited_watch(fallback, name, key) : zkl_roll_watch(fallback, name, key);
+    if (next_check_ns(fallback) < was_due_ns)
+        wake(fallback);
+    return watched;
 }
 
 void zkl_fallback_reconnect(struct zkl_store *store)

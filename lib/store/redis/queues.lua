@@ -20,6 +20,8 @@
 local STATE, SESSIONS, NAMES = 'zklock:state', 'zklock:sessions', 'zklock:names'
 local SESSION, QUEUE, VALUE = 'zklock:session:', 'zklock:queue:', 'zklock:value:'
 local WATCHERS, WATCHING = 'zklock:watchers:', 'zklock:watching:'
+local LABEL = '^(%d+):(.*)'
+local PATROL = 1000 -- entries that one count looks for
 
 local call = redis.call
 local channels, me, generation = ARGV[1], ARGV[2], ARGV[3]
@@ -50,15 +52,21 @@ local function find(name, key)
     end
 end
 
+-- If the ACL forbids this, polls will tell.
+local function tell(session, label)
+    redis.pcall('PUBLISH', channels .. session, label)
+end
+
 local function wake_watchers(label)
     for _, session in ipairs(call('SMEMBERS', WATCHERS .. label)) do
         call('SREM', WATCHERS .. label, session)
         call('SREM', WATCHING .. session, label)
-        redis.pcall('PUBLISH', channels .. session, label) -- if the ACL forbids it, polls will tell
+        tell(session, label)
     end
 end
 
--- Also clears up after an entry of that session's whose queue was deleted by hand.
+-- Gives the entry's session, if it was there. Also clears up after an entry of the given session's
+-- whose queue was deleted by hand.
 local function remove(name, key, session)
     local label = key .. ':' .. name
     local entry, owner = find(name, key)
@@ -70,7 +78,7 @@ local function remove(name, key, session)
     end
     call('HDEL', SESSION .. (owner or session), label)
     wake_watchers(label)
-    return entry ~= nil
+    return owner
 end
 
 local function end_session(session)
@@ -78,7 +86,7 @@ local function end_session(session)
         call('SREM', WATCHERS .. label, session)
     end
     for _, label in ipairs(call('HKEYS', SESSION .. session)) do
-        local key, name = label:match('^(%d+):(.*)')
+        local key, name = label:match(LABEL)
         if key then
             remove(name, key, session)
         end
@@ -149,7 +157,11 @@ function operations.inspect(name)
 end
 
 function operations.remove(name, key)
-    return remove(name, key, me) and 1 or 0
+    local owner = remove(name, key, me)
+    if owner and owner ~= me then
+        tell(owner, key .. ':' .. name)
+    end
+    return owner and 1 or 0
 end
 
 -- Tells whether the entry is there, and if so asks for a message when it leaves.
@@ -166,6 +178,23 @@ function operations.watch(name, key)
         end_session(owner)
     end
     return 0
+end
+
+-- Gives the number of the session's entries, and the next cursor. A queue that was deleted by hand
+-- would not show in that number, so each call first looks for some of them in their queues.
+function operations.count(_, cursor)
+    local next_cursor, fields = unpack(call('HSCAN', SESSION .. me, cursor, 'COUNT', PATROL))
+    for i = 1, #fields, 2 do
+        local key, name = fields[i]:match(LABEL)
+        if key and call('ZCOUNT', QUEUE .. name, key, key) == 0 then
+            remove(name, key, me)
+        end
+    end
+    return {call('HLEN', SESSION .. me) - 1, tonumber(next_cursor)}
+end
+
+function operations.roll()
+    return call('HKEYS', SESSION .. me)
 end
 
 function operations.names(prefix)

@@ -102,17 +102,48 @@ static enum zkl_link_result check(struct zkl_link *link, struct zkl_watched *ent
     return result;
 }
 
-/* A notice is "message", the channel and KEY:NAME. */
+static enum zkl_link_result count_entries(struct zkl_link *link, int64_t *count)
+{
+    struct zkl_redis *redis = zkl_redis_of(link);
+    zkl_redis_add(redis, "count", "", zkl_redis_word(redis, "%lld", redis->patrol), NULL, 0);
+    enum zkl_link_result result = zkl_redis_run_batch(redis, false);
+    if (result != ZKL_LINK_OK)
+        return result;
+    if (redis->results[0]->elements != 2)
+        return zkl_redis_garbled(link);
+    *count = redis->results[0]->element[0]->integer;
+    redis->patrol = redis->results[0]->element[1]->integer;
+    return ZKL_LINK_OK;
+}
+
+/* Takes KEY:NAME apart in place. Anything else is ignored. */
+static void pass_label(struct zkl_link *link, const redisReply *label,
+                       void (*take)(struct zkl_link *link, const char *name, const char *key))
+{
+    char *name = label->str;
+    const char *key = strsep(&name, ":");
+    if (name)
+        take(link, name, key);
+}
+
+static enum zkl_link_result call_roll(struct zkl_link *link)
+{
+    struct zkl_redis *redis = zkl_redis_of(link);
+    zkl_redis_add(redis, "roll", "", "", NULL, 0);
+    enum zkl_link_result result = zkl_redis_run_batch(redis, false);
+    for (size_t i = 0; result == ZKL_LINK_OK && i < redis->results[0]->elements; i++)
+        pass_label(link, redis->results[0]->element[i], zkl_link_present);
+    return result;
+}
+
+/* A notice is "message", the channel and a label. */
 static enum zkl_link_result receive(struct zkl_link *link)
 {
     struct zkl_redis_connection *notices = &zkl_redis_of(link)->notices;
     enum zkl_link_result result = zkl_redis_take(notices);
-    for (; result == ZKL_LINK_OK && notices->reply; result = zkl_redis_take(notices)) {
-        char *name = notices->reply->elements == 3 ? notices->reply->element[2]->str : NULL;
-        const char *key = strsep(&name, ":");
-        if (name)
-            zkl_link_gone(link, name, key);
-    }
+    for (; result == ZKL_LINK_OK && notices->reply; result = zkl_redis_take(notices))
+        if (notices->reply->elements == 3)
+            pass_label(link, notices->reply->element[2], zkl_link_gone);
     return result;
 }
 
@@ -131,6 +162,8 @@ static const struct zkl_driver driver = {
     .start = zkl_redis_start,
     .run = zkl_redis_run,
     .check = check,
+    .count = count_entries,
+    .call_roll = call_roll,
     .receive = receive,
     .end = end_session,
     .disconnect = disconnect,

@@ -17,6 +17,7 @@ struct zkl_redis {
     char channels[ZKL_REDIS_WORD_SIZE];  /* every channel is this and a session's id */
     char born[ZKL_REDIS_WORD_SIZE];      /* what server.lua last replied, or empty */
     char server_sha[ZKL_REDIS_WORD_SIZE], queues_sha[ZKL_REDIS_WORD_SIZE];
+    long long patrol; /* how far queues.lua has come in looking over the session's entries */
 
     /* The batch being gathered: operations for queues.lua, as the words of one command. */
     size_t operations;

@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += lib/store/sql/libsql.la
 lib_store_sql_libsql_la_SOURCES = \
+	lib/store/sql/checks.c \
 	lib/store/sql/driver.c \
 	lib/store/sql/requests.c \
 	lib/store/sql/script.c \

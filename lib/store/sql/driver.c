@@ -30,6 +30,16 @@ static enum zkl_link_result check(struct zkl_link *link, struct zkl_watched *ent
     return sql_after(sql_of(link), sql_check(sql_of(link), entries, count));
 }
 
+static enum zkl_link_result count_entries(struct zkl_link *link, int64_t *count)
+{
+    return sql_after(sql_of(link), sql_count(sql_of(link), count));
+}
+
+static enum zkl_link_result call_roll(struct zkl_link *link)
+{
+    return sql_after(sql_of(link), sql_call_roll(sql_of(link)));
+}
+
 static enum zkl_link_result receive(struct zkl_link *link)
 {
     return sql_of(link)->dialect->receive(sql_of(link));
@@ -60,6 +70,8 @@ zklock_status sql_open(struct sql *sql, const struct zkl_store_config *config,
                                              .run = run,
                                              .start = start,
                                              .check = check,
+                                             .count = count_entries,
+                                             .call_roll = call_roll,
                                              .receive = receive,
                                              .end = end,
                                              .disconnect = disconnect,

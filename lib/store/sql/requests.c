@@ -1,4 +1,4 @@
-/* Requests and checks, as scripts.
+/* Requests, as scripts.
  *
  * Requests share a script where they can: one transaction with all the writes, then the reads. A
  * read that came before the commit could miss an entry that committed while we waited for a row. */
@@ -6,14 +6,8 @@
 
 #include "store/sql/sql.h"
 #include "util/cleanup.h"
-#include "util/clock.h"
 
-#define REAP_NS (250 * ZKL_MS) /* how often a waiter looks for dead sessions, at most */
-
-enum {
-    SCRIPT_DATA_MAX = 256 * 1024, /* stays far below what servers take in one message */
-    AHEAD_MAX = 32,               /* a poll need not know of more */
-};
+enum { SCRIPT_DATA_MAX = 256 * 1024 }; /* stays far below what servers take in one message */
 
 static bool writes(const struct zkl_request *request)
 {
@@ -23,14 +17,6 @@ static bool writes(const struct zkl_request *request)
 static bool on_value(const struct zkl_request *request)
 {
     return request->op == ZKL_GET || request->op == ZKL_PUT;
-}
-
-/* An entry's key is its rank in decimal. No entry has rank 0. */
-static int64_t rank_of(const char *key)
-{
-    char *end = NULL;
-    int64_t rank = strtoll(key, &end, 10);
-    return *end ? 0 : rank;
 }
 
 static void add_job(struct sql *sql, struct sql_job *job)
@@ -47,7 +33,7 @@ static void add_job(struct sql *sql, struct sql_job *job)
         break;
     case ZKL_REMOVE:
         SQL_ADD(sql, SQL_BEFORE_REMOVE, name);
-        job->step = SQL_ADD(sql, SQL_REMOVE, name, sql_number(rank_of(request->key)));
+        job->step = SQL_ADD(sql, SQL_REMOVE, name, sql_number(sql_rank_of(request->key)));
         break;
     case ZKL_PUT:
         job->step = request->version
@@ -79,7 +65,7 @@ static struct zkl_item read_item(struct sql_cursor *cells, enum zkl_op op)
     struct zkl_item item = {.key = sql_next_bytes(cells, NULL)};
     if (op == ZKL_NAMES)
         return item;
-    item.rank = item.order = rank_of(item.key);
+    item.rank = item.order = sql_rank_of(item.key);
     if (op == ZKL_APPEND)
         return item;
     snprintf(item.id, sizeof item.id, "%s", sql_next_bytes(cells, NULL));
@@ -244,29 +230,4 @@ enum zkl_link_result sql_run(struct sql *sql, struct zkl_request *const *request
         count -= taken ? taken : 1;
     }
     return result == ZKL_LINK_OK ? sql_sweep(sql) : result;
-}
-
-enum zkl_link_result sql_check(struct sql *sql, struct zkl_watched *entries, size_t count)
-{
-    enum zkl_link_result result =
-        zkl_now_ns() - sql->reaped_ns > REAP_NS ? sql_reap(sql) : ZKL_LINK_OK;
-    if (result != ZKL_LINK_OK)
-        return result;
-    const struct sql_step *steps[ZKL_BATCH_MAX];
-    for (size_t i = 0; i < count; i++) {
-        bool polled = entries[i].awaited && sql->link.notices < 0;
-        steps[i] = SQL_ADD(sql, SQL_AHEAD, sql_string(entries[i].name),
-                           sql_number(rank_of(entries[i].key)), sql_number(polled ? AHEAD_MAX : 1));
-    }
-    /* An entry that went with everything else, ours included, must not admit us. */
-    const struct sql_step *alive = SQL_ADD(sql, SQL_ALIVE, sql_number(sql->session));
-    result = sql_execute(sql);
-    if (result != ZKL_LINK_OK)
-        return result;
-    for (size_t i = 0; i < count; i++) {
-        struct sql_cursor cells = sql_cells(sql, steps[i]);
-        entries[i].gone = !steps[i]->rows || sql_next_number(&cells) != rank_of(entries[i].key);
-        entries[i].ahead = (int64_t)steps[i]->rows - 1;
-    }
-    return alive->rows ? ZKL_LINK_OK : ZKL_LINK_EXPIRED;
 }

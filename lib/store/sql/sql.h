@@ -6,6 +6,7 @@
 #define ZKL_SQL_H
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "store/fallback/fallback.h"
@@ -130,6 +131,14 @@ static inline struct sql_value sql_string(const char *string)
     return sql_bytes(string, strlen(string));
 }
 
+/* An entry's key is its rank in decimal. No entry has rank 0. */
+static inline int64_t sql_rank_of(const char *key)
+{
+    char *end = NULL;
+    int64_t rank = strtoll(key, &end, 10);
+    return *end ? 0 : rank;
+}
+
 /* Adds a step to the next script. Its values must last until that has run. */
 #define SQL_ADD(sql, statement, ...)                                                               \
     sql_add(sql, statement, (const struct sql_value[]){__VA_ARGS__},                               \
@@ -166,6 +175,10 @@ struct sql_value sql_last_name(char name[ZKLOCK_NAME_MAX], const char *prefix);
 /* requests.c */
 bool sql_start(struct sql *sql, struct zkl_request *const *requests, size_t count);
 enum zkl_link_result sql_run(struct sql *sql, struct zkl_request *const *requests, size_t count);
+
+/* checks.c */
 enum zkl_link_result sql_check(struct sql *sql, struct zkl_watched *entries, size_t count);
+enum zkl_link_result sql_count(struct sql *sql, int64_t *count);
+enum zkl_link_result sql_call_roll(struct sql *sql);
 
 #endif

@@ -47,6 +47,8 @@ const char *const sql_statements[SQL_STATEMENTS] = {
     [SQL_INSPECT] = "SELECT entry_rank, id, kind, since_us, info" QUEUE,
     [SQL_AHEAD] = "SELECT entry_rank FROM zklock_entries WHERE name = $1 AND entry_rank <= $2"
                   " ORDER BY entry_rank DESC LIMIT $3",
+    [SQL_COUNT] = "SELECT count(*) FROM zklock_entries WHERE session = $1",
+    [SQL_ROLL] = "SELECT name, entry_rank FROM zklock_entries WHERE session = $1",
     [SQL_NAMES] = "SELECT DISTINCT name FROM zklock_entries WHERE name >= $1 AND name <= $2",
 
     [SQL_GET] = "SELECT version, data FROM zklock_values WHERE name = $1",

@@ -42,6 +42,8 @@ enum sql_statement {
     SQL_LIST,
     SQL_INSPECT,
     SQL_AHEAD,
+    SQL_COUNT,
+    SQL_ROLL,
     SQL_NAMES,
     SQL_GET,
     SQL_PUT_FIRST,
