@@ -20,6 +20,8 @@ for part in 'the Redis store' 'the PostgreSQL store' 'the MySQL store' 'zklock a
     contains out "^ +$part \(needs "
 done
 expect 0 make -C build -j2 install
+expect 0 make -C build distdir distdir="$PWD/again"
+diff -rq source again || fail "the distribution depends on what configure found"
 chmod -R u+w source
 rm -rf source build
 
@@ -33,6 +35,7 @@ needed=$(objdump -p "$library" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 
 while read -r call; do
     contains "$prefix/share/man/man3/$call.3" "^$call \\\\- [a-z]"
 done <declared
+! grep '^/\*' "$prefix/share/man/man3/zklock.3" || fail "zklock(3) shows a comment as code"
 
 awk '/^```/ && inside { exit } inside; /^```c$/ { inside = 1 }' "$TOP_SRCDIR/README.md" >example.c
 contains example.c zklock_acquire
