@@ -1,4 +1,6 @@
 /* What locks cost the server and the client, counted in packets, watches and bytes. */
+#include <errno.h>
+
 #include "util/units.h"
 #include "zookeeper/operator.h"
 
@@ -35,7 +37,7 @@ START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
     zklock_client *clients[60] = {0};
     zklock_claim *claims[60] = {0};
     for (int i = 0; i < length; i++) {
-        clients[i] = client_open(server->url, 60000);
+        clients[i] = client_open(server->url, LONGEST_LEASE_MS);
         claims[i] = enqueue(clients[i], "line", NULL);
     }
     long before = packets(), watches_before = metric("zk_sum_node_deleted_watch_count");
@@ -97,23 +99,22 @@ START_TEST(a_hundred_readers_enter_without_a_hundred_lists)
 
 START_TEST(a_busy_client_spares_the_list_until_the_numbers_start_again)
 {
-    struct proxy *proxy = proxy_new(server->port);
-    zklock_client *client = client_open(server_url_at(server, proxy_port(proxy)), 60000);
+    open_remote(LONGEST_LEASE_MS);
     node_make("/zklock/reused", ZOO_PERSISTENT);
-    release(hold(client, "reused", NULL));
-    zklock_claim *claim = hold(client, "reused", NULL), *others[8];
+    release(hold(remote, "reused", NULL));
+    zklock_claim *claim = hold(remote, "reused", NULL), *others[8];
     proxy_cut(proxy);
     for (int i = 0; i < COUNT(others); i++)
-        assert_ok(zklock_request(client, textf("other/%d", i), NULL, ZKLOCK_FOREVER, &others[i]));
+        assert_ok(zklock_request(remote, textf("other/%d", i), NULL, ZKLOCK_FOREVER, &others[i]));
     assert_ok(zklock_release(claim, 0));
     proxy_heal(proxy);
     for (int i = 0; i < COUNT(others); i++) {
         assert_granted(others[i]);
         release(others[i]);
     }
-    uint64_t before = client_stats(client).requests;
-    release(hold(client, "reused", NULL));
-    ck_assert_uint_eq(client_stats(client).requests - before, 2);
+    uint64_t before = client_stats(remote).requests;
+    release(hold(remote, "reused", NULL));
+    ck_assert_uint_eq(client_stats(remote).requests - before, 2);
 
     /* Under a new parent, a holder gets the very number that our last entry had. */
     ck_assert_int_eq(zoo_delete(zk, "/zklock/reused", -1), ZOK);
@@ -121,11 +122,48 @@ START_TEST(a_busy_client_spares_the_list_until_the_numbers_start_again)
     release(hold(a, "reused", NULL));
     release(hold(a, "reused", NULL));
     zklock_claim *holder = hold(a, "reused", NULL);
-    claim = enqueue(client, "reused", NULL);
+    claim = enqueue(remote, "reused", NULL);
     pass_on(holder, claim);
     release(claim);
-    client_close(client);
-    proxy_free(proxy);
+    close_remote();
+}
+
+START_TEST(a_crowd_on_one_name_has_two_appends_on_their_way_and_no_more)
+{
+    open_remote(LONGEST_LEASE_MS);
+    zklock_claim *claims[31] = {hold(remote, "crowd", NULL)};
+    proxy_cut(proxy);
+    uint64_t before = client_stats(remote).requests;
+    for (int i = 1; i < COUNT(claims); i++)
+        assert_ok(zklock_request(remote, "crowd", NULL, ZKLOCK_FOREVER, &claims[i]));
+    ck_assert_uint_eq(client_stats(remote).requests - before, 2);
+    proxy_heal(proxy);
+    for (int i = 1; i < COUNT(claims); i++)
+        pass_on(claims[i - 1], claims[i]);
+    release(claims[COUNT(claims) - 1]);
+    close_remote();
+}
+
+static void *release_set(void *set)
+{
+    assert_ok(zklock_release_all(set, ZKLOCK_FOREVER));
+    return NULL;
+}
+
+START_TEST(a_set_is_released_in_one_round_trip)
+{
+    const char *names[] = {"set/x", "set/y", "set/z"};
+    zklock_set *set = NULL;
+    open_remote(LONGEST_LEASE_MS);
+    assert_ok(zklock_acquire_all(remote, names, COUNT(names), NULL, PATIENCE_MS, &set));
+    proxy_stall(proxy, PROXY_REPLIES);
+    pthread_t releaser = thread_start(release_set, set);
+    for (int i = 0; i < COUNT(names); i++)
+        assert_eventually(queue_length(a, names[i]) == 0);
+    ck_assert_int_eq(pthread_tryjoin_np(releaser, NULL), EBUSY);
+    proxy_heal(proxy);
+    pthread_join(releaser, NULL);
+    close_remote();
 }
 
 static void fail_often(int thread)
@@ -170,24 +208,22 @@ START_TEST(a_claim_takes_under_a_kilobyte)
 /* libzookeeper would send all their watches in one packet, which the server refuses above 1 MB. */
 START_TEST(twenty_thousand_holds_survive_a_reconnect)
 {
-    struct proxy *proxy = proxy_new(server->port);
-    zklock_client *client = client_open(server_url_at(server, proxy_port(proxy)), 60000);
+    open_remote(LONGEST_LEASE_MS);
     for (int i = 0; i < MANY; i++)
-        assert_ok(zklock_request(client, textf("many/%d", i), NULL, ZKLOCK_FOREVER, &many[i]));
+        assert_ok(zklock_request(remote, textf("many/%d", i), NULL, ZKLOCK_FOREVER, &many[i]));
     for (int i = 0; i < MANY; i++)
         assert_granted(many[i]);
     await_last_watch();
     proxy_reset(proxy);
-    release(hold(client, "afterwards", NULL));
+    release(hold(remote, "afterwards", NULL));
     ck_assert_int_eq(zoo_delete(zk, only_child(textf("/zklock/many/%d", MANY - 1)), -1), ZOK);
     assert_eventually(!zklock_is_held(many[MANY - 1]));
-    zklock_stats stats = client_stats(client);
+    zklock_stats stats = client_stats(remote);
     ck_assert(stats.holding == MANY - 1 && stats.reconnects >= 1 && stats.expiries == 0);
-    client_close(client);
+    close_remote();
     for (int i = 0; i < MANY; i++)
         zklock_release(many[i], 0);
     assert_eventually(metric("zk_ephemerals_count") == 0);
-    proxy_free(proxy);
 }
 
 /* The server logs the end of a session with all its paths, and cannot read a record above 2 MiB. */
@@ -195,7 +231,7 @@ START_TEST(the_server_survives_the_death_of_a_client_with_three_megabytes_of_loc
 {
     enum { LOCKS = 3000 };
     struct server *own = server_started(SERVER_ZOOKEEPER);
-    struct proxy *proxy = proxy_new(own->port);
+    proxy = proxy_new(own->port);
     zklock_client *client = client_open(server_url_at(own, proxy_port(proxy)), 4000);
     for (int i = 0; i < LOCKS; i++) {
         char name[ZKLOCK_NAME_MAX];
@@ -230,6 +266,25 @@ START_TEST(more_entries_on_one_name_than_a_session_can_bear_are_refused)
         assert_ok(zklock_release(many[i], 0));
 }
 
+START_TEST(an_entry_beyond_the_budget_of_watches_learns_of_its_eviction)
+{
+    enum { READERS = 1000 };
+    char name[ZKLOCK_NAME_MAX];
+    snprintf(name, sizeof name, "%01000d", 1);
+    for (int i = 0; i < READERS; i++)
+        many[i] = hold(a, name, OPTIONS(.mode = ZKLOCK_SHARED));
+    await_last_watch();
+    zklock_queue *queue = NULL;
+    assert_ok(zklock_inspect(b, name, PATIENCE_MS, &queue));
+    long woken = metric("zk_sum_node_deleted_watch_count");
+    assert_ok(zklock_evict(b, name, queue->entries[READERS - 1]->id, PATIENCE_MS));
+    assert_eventually(!zklock_is_held(many[READERS - 1]));
+    ck_assert_int_eq(metric("zk_sum_node_deleted_watch_count"), woken);
+    zklock_free(queue);
+    for (int i = 0; i < READERS; i++)
+        assert_status(zklock_release(many[i], 0), i < READERS - 1 ? ZKLOCK_OK : ZKLOCK_LOST);
+}
+
 Suite *test_suite(void)
 {
     server = server_started(SERVER_ZOOKEEPER);
@@ -240,10 +295,13 @@ Suite *test_suite(void)
     tcase_add_test(tests, waiting_costs_nothing_but_renewals);
     tcase_add_test(tests, a_hundred_readers_enter_without_a_hundred_lists);
     tcase_add_test(tests, a_busy_client_spares_the_list_until_the_numbers_start_again);
+    tcase_add_test(tests, a_crowd_on_one_name_has_two_appends_on_their_way_and_no_more);
+    tcase_add_test(tests, a_set_is_released_in_one_round_trip);
     tcase_add_test(tests, ten_thousand_failures_leave_no_node_and_no_watch);
     tcase_add_loop_test(tests, a_claim_takes_under_a_kilobyte, 0, 2);
     tcase_add_test(tests, twenty_thousand_holds_survive_a_reconnect);
     tcase_add_test(tests, the_server_survives_the_death_of_a_client_with_three_megabytes_of_locks);
     tcase_add_test(tests, more_entries_on_one_name_than_a_session_can_bear_are_refused);
+    tcase_add_test(tests, an_entry_beyond_the_budget_of_watches_learns_of_its_eviction);
     return suite;
 }

@@ -105,7 +105,7 @@ START_TEST(every_node_carries_the_acl_and_others_are_denied)
 
 START_TEST(credentials_outlast_a_reconnect_and_an_expiry)
 {
-    struct proxy *proxy = proxy_new(server->port);
+    proxy = proxy_new(server->port);
     zklock_client *client =
         client_open(textf("zk://ann:pw@127.0.0.1:%d/lasting", proxy_port(proxy)), 2000);
     zklock_claim *claim = hold(client, "job", NULL);

@@ -3,9 +3,8 @@
 
 struct server *server;
 zhandle_t *zk;
-zklock_client *a, *b;
-
-enum { LONGEST_LEASE_MS = 60000 };
+zklock_client *a, *b, *remote;
+struct proxy *proxy;
 
 static void discard(const char *line)
 {
@@ -35,6 +34,18 @@ Suite *operator_suite(const char *title, TCase **tests)
     tcase_add_checked_fixture(*tests, open_sessions, close_sessions);
     suite_add_tcase(suite, *tests);
     return suite;
+}
+
+void open_remote(int lease_ms)
+{
+    proxy = proxy_new(server->port);
+    remote = client_open(server_url_at(server, proxy_port(proxy)), lease_ms);
+}
+
+void close_remote(void)
+{
+    client_close(remote);
+    proxy_free(proxy);
 }
 
 void node_make(const char *path, int mode)

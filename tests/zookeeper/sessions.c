@@ -7,21 +7,6 @@
 
 #include "zookeeper/operator.h"
 
-static struct proxy *proxy;
-static zklock_client *remote;
-
-static void open_remote(int lease_ms)
-{
-    proxy = proxy_new(server->port);
-    remote = client_open(server_url_at(server, proxy_port(proxy)), lease_ms);
-}
-
-static void close_remote(void)
-{
-    client_close(remote);
-    proxy_free(proxy);
-}
-
 /* A request has its operation, the length of its path and the path, the first two in four bytes. */
 static bool is_operation(char operation, const char *bytes, size_t size)
 {
