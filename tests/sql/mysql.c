@@ -1,8 +1,12 @@
 /* What is particular to MariaDB, or with $MYSQL_PREFIX to MySQL: URLs, TLS, settings, failover. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "sql/rig.h"
+#include "support/port.h"
+
+#define GALERA "/usr/lib/galera/libgalera_smm.so" /* comes with Debian's MariaDB */
 
 /* The defaults are ones that the store must override. */
 static void configure(struct server *primary)
@@ -153,6 +157,24 @@ START_TEST(a_promoted_replica_holds_off)
 }
 END_TEST
 
+START_TEST(a_galera_node_is_refused)
+{
+    int port = 0, reservation = port_reserve(&port);
+    struct server *node = server_new(SERVER_MARIADB);
+    server_set(node, "wsrep-on=ON");
+    server_set(node, "wsrep-provider=" GALERA);
+    server_set(node, "wsrep-cluster-address=gcomm://");
+    server_set(node, "wsrep-node-address=127.0.0.1:%d", port);
+    server_set(node, "wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:%d;gcache.size=4M",
+               port);
+    server_set(node, "binlog-format=ROW");
+    server_start(node);
+    assert_turned_away(node->url, ZKLOCK_UNSAFE, "Galera");
+    server_free(node);
+    close(reservation);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     if (getenv("MYSQL_PREFIX"))
@@ -171,5 +193,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, tls_is_used_and_verified);
     tcase_add_test(tests, settings_that_lose_locks_are_refused);
     tcase_add_test(tests, a_demoted_primary_stops_renewing);
+    if (rig.kind == SERVER_MARIADB && access(GALERA, R_OK) == 0)
+        tcase_add_test(tests, a_galera_node_is_refused);
     return suite;
 }

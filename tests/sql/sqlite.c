@@ -1,6 +1,9 @@
 /* What is particular to SQLite: paths, files that go, the log's size, and forks. */
+#include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "sql/rig.h"
@@ -48,6 +51,28 @@ START_TEST(a_wrong_file_is_named_and_left_alone)
     shell_in(server, "seq 1000 >numbers");
     assert_turned_away(textf("sqlite:%s/numbers", server->directory), ZKLOCK_UNSAFE, "numbers");
     shell_in(server, "seq 1000 | cmp - numbers");
+}
+END_TEST
+
+static _Atomic long pretended_filesystem;
+
+/* Stands in for libc's, since mounting a real network filesystem takes privileges. */
+int statfs(const char *path, struct statfs *system) /* NOLINT(readability-inconsistent-*) */
+{
+    int result = (int)syscall(SYS_statfs, path, system);
+    if (result == 0 && pretended_filesystem)
+        system->f_type = pretended_filesystem;
+    return result;
+}
+
+static const long remote_filesystems[] = {NFS_SUPER_MAGIC, CIFS_SUPER_MAGIC, FUSE_SUPER_MAGIC};
+
+START_TEST(a_network_filesystem_is_refused)
+{
+    pretended_filesystem = remote_filesystems[_i];
+    assert_turned_away(url, ZKLOCK_UNSAFE, "local disk");
+    pretended_filesystem = EXT4_SUPER_MAGIC;
+    assert_usable(url, NULL);
 }
 END_TEST
 
@@ -108,6 +133,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_bad_url_is_explained, 0, COUNT(bad_urls));
     tcase_add_test(tests, every_spelling_of_a_path_is_one_store);
     tcase_add_test(tests, a_wrong_file_is_named_and_left_alone);
+    tcase_add_loop_test(tests, a_network_filesystem_is_refused, 0, COUNT(remote_filesystems));
     tcase_add_test(tests, a_file_that_is_removed_and_not_in_use_starts_afresh);
     tcase_add_test(tests, the_log_stays_small);
 #ifndef __SANITIZE_THREAD__
