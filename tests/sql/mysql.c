@@ -37,6 +37,7 @@ static const struct bad_url bad_urls[] = {
     {"mysql://u:secret/x@127.0.0.1/db", "percent-encoded"},
     {"mysql://u:1/secret@127.0.0.1", "percent-encoded"},
     {"mysql://u:x@secret@127.0.0.1/db", "percent-encoded"},
+    {"mysql://u:1/x?secret@127.0.0.1/db", "percent-encoded"},
     {"mysql://u:1#secret@127.0.0.1/db", "%23"},
     {"mysql://u:secret%00@127.0.0.1/db", "%00"},
 };

@@ -34,6 +34,7 @@ static const struct bad_url bad_urls[] = {
     {"postgresql://u:secret/x@127.0.0.1/db", "percent-encoded"},
     {"postgresql://u:1/secret@127.0.0.1/db", "percent-encoded"},
     {"postgresql://u:x@secret@127.0.0.1/db", "percent-encoded"},
+    {"postgresql://u:1/x?secret=y@127.0.0.1/db", "percent-encoded"},
     {"postgresql://u:secret@[::1/db", "malformed"},
     {"postgresql://127.0.0.1:port/db", "port"},
 };

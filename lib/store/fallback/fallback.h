@@ -6,6 +6,8 @@
 #ifndef ZKL_FALLBACK_H
 #define ZKL_FALLBACK_H
 
+#include <string.h>
+
 #include "store/store.h"
 #include "util/message.h"
 
@@ -100,6 +102,13 @@ void zkl_fallback_close(struct zkl_store *store);
     .abi = ZKL_STORE_ABI, .renews = true, .submit = zkl_fallback_submit,                           \
     .flush = zkl_fallback_flush, .watch = zkl_fallback_watch, .reconnect = zkl_fallback_reconnect, \
     .close = zkl_fallback_close
+
+/* Tells whether a URL's parameters may really be the tail of a password with a '?' in it. No
+ * message may quote them then. */
+static inline bool zkl_query_may_be_secret(const char *url)
+{
+    return strchr(url + strcspn(url, "?"), '@') != NULL;
+}
 
 /* == For the driver, inside its calls == */
 

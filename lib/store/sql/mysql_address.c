@@ -4,7 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "util/message.h"
+#include "store/fallback/fallback.h"
+
+#define ENCODE "any of @/?#%% in its password must be percent-encoded"
 
 /* Takes ssl-mode, ssl_mode and sslMode alike, as drivers differ. `plain` has no separators. */
 static bool spells(const char *text, const char *plain)
@@ -33,7 +35,8 @@ static zklock_status choose_tls(struct mysql_address *address, const char *mode,
     return ZKLOCK_OK;
 }
 
-static zklock_status take_parameters(struct mysql_address *address, char message[ZKL_MESSAGE_SIZE])
+static zklock_status take_parameters(struct mysql_address *address, bool secret,
+                                     char message[ZKL_MESSAGE_SIZE])
 {
     const char *mode = NULL;
     const struct {
@@ -46,6 +49,8 @@ static zklock_status take_parameters(struct mysql_address *address, char message
         size_t i = 0;
         while (i < count && !spells(item->key, known[i].name))
             i++;
+        if (i == count && secret)
+            return zkl_invalid(message, "the URL has an unknown parameter, or " ENCODE);
         if (i == count)
             return zkl_invalid(message,
                                "unknown URL parameter \"%.64s\": MySQL takes socket, ssl-mode, "
@@ -67,9 +72,9 @@ zklock_status mysql_address_parse(const struct zkl_store_config *config,
         return status;
     if (!url->path || url->path[0] != '/' || strpbrk(url->path + 1, "/@"))
         return zkl_invalid(message, "a MySQL URL names one database, as in mysql://user@host/db, "
-                                    "and any of @/?#%% in its password must be percent-encoded");
+                                    "and " ENCODE);
     address->database = url->path + 1;
-    status = take_parameters(address, message);
+    status = take_parameters(address, zkl_query_may_be_secret(config->url), message);
     /* To MySQL's own clients too, localhost without a port means the default socket. */
     bool local = !url->host || strcmp(url->host, "localhost") == 0;
     if (status == ZKLOCK_OK && address->socket && !local)

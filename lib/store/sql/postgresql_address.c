@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/message.h"
+#include "store/fallback/fallback.h"
 
 const char *postgresql_option(const PQconninfoOption *options, const char *keyword)
 {
@@ -36,7 +36,8 @@ static zklock_status check_url(struct postgresql_address *address, char message[
             status = zkl_invalid(message, "the URL has a bad port or a stray '@': %s", remedy);
     } else if (!error) {
         status = zkl_no_memory(message);
-    } else if (strncmp(error, unknown, strlen(unknown)) == 0) {
+    } else if (strncmp(error, unknown, strlen(unknown)) == 0 &&
+               !zkl_query_may_be_secret(address->url)) {
         status = zkl_invalid(message, "%.*s", (int)strcspn(error, "\n"), error);
     } else {
         status = zkl_invalid(message, "the URL is malformed (%.*s); %s",
