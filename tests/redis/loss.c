@@ -189,6 +189,31 @@ START_TEST(init_and_a_script_flush_leave_holders_alone)
 }
 END_TEST
 
+static zklock_client *busy;
+static _Atomic int cycles;
+static _Atomic bool prepared;
+
+static void cycle_or_init(int index)
+{
+    if (index == 0) {
+        assert_eventually(cycles > 1000);
+        zklock_status status = zklock_init(busy, PATIENCE_MS);
+        prepared = true;
+        assert_ok(status);
+    }
+    for (; !prepared; cycles++)
+        release(hold(busy, textf("job%d", index), NULL));
+}
+
+/* With more threads than one batch has room for, some request is always waiting. */
+START_TEST(init_gets_its_turn_on_a_client_that_is_never_idle)
+{
+    busy = client_open(redis->url, 0);
+    threads_run(200, cycle_or_init);
+    client_close(busy);
+}
+END_TEST
+
 static const char *const vital_keys[] = {"zklock:queue:job", "zklock:session:*", "zklock:sessions"};
 
 START_TEST(a_holder_whose_key_is_deleted_is_lost)
@@ -231,6 +256,7 @@ TCase *loss_cases(void)
     tcase_add_test(cases, values_outlast_a_crash_but_are_suspect_after_a_loss);
     tcase_add_test(cases, a_client_that_returns_to_an_emptied_server_doubts_its_values);
     tcase_add_test(cases, init_and_a_script_flush_leave_holders_alone);
+    tcase_add_test(cases, init_gets_its_turn_on_a_client_that_is_never_idle);
     tcase_add_loop_test(cases, a_holder_whose_key_is_deleted_is_lost, 0, COUNT(vital_keys));
     tcase_add_test(cases, a_clock_that_goes_back_lowers_no_token_and_prolongs_no_wait);
     return cases;

@@ -131,7 +131,7 @@ static enum zkl_link_result serve(struct zkl_fallback *fallback)
             return zkl_link_broken(link, "the store did not answer in time");
         if (fallback->requests)
             result = run_batch(fallback);
-        else if (fallback->inits)
+        if (result == ZKL_LINK_OK && fallback->inits)
             return zkl_link_broken(link, "connecting again to prepare the store");
         if (result == ZKL_LINK_OK && zkl_awaited_due_ns(fallback) <= zkl_now_ns())
             result = zkl_awaited_check(fallback);
