@@ -29,7 +29,10 @@ START_TEST(a_full_server_takes_no_claims_but_keeps_its_holders)
     zklock_client *client = client_open(redis->url, LEASE_MS);
     zklock_claim *claim = hold(client, "held", NULL);
     ask(redis, "CONFIG SET maxmemory 1");
-    assert_turned_away(redis->url, ZKLOCK_UNSAFE, "raise maxmemory");
+    zklock_client *newcomer = client_open(redis->url, 0);
+    assert_status(try_once(newcomer, "job", NULL), ZKLOCK_UNSAFE);
+    assert_error_has("raise maxmemory");
+    client_close(newcomer);
     await_renewal(claim);
     release(claim);
     ck_assert_int_eq(queue_length(client, "held"), 0);

@@ -105,16 +105,6 @@ struct server *replica_of(const struct server *primary, int port)
     return replica;
 }
 
-void assert_turned_away(const char *url, zklock_status status, const char *text)
-{
-    zklock_client *client = NULL;
-    zklock_claim *claim = NULL;
-    assert_ok(zklock_open(url, NULL, &client));
-    assert_status(zklock_acquire(client, "job", NULL, PATIENCE_MS, &claim), status);
-    assert_error_has(text);
-    zklock_close(client, PATIENCE_MS);
-}
-
 void assert_withheld(zklock_client *client)
 {
     zklock_claim *claim = NULL;

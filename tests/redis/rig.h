@@ -35,9 +35,6 @@ long calls_of(const char *command);
 /* Starts a replica, and waits until it follows its primary through the given port. */
 struct server *replica_of(const struct server *primary, int port);
 
-/* Fails unless a new client's acquire gives the status, with a message that has the text. */
-void assert_turned_away(const char *url, zklock_status status, const char *text);
-
 /* Fails unless the client is connected and yet is not granted a free lock. */
 void assert_withheld(zklock_client *client);
 

@@ -98,17 +98,6 @@ void make_certificate(const struct server *other, const char *name)
                           name, name, name));
 }
 
-void assert_turned_away(const char *address, zklock_status status, const char *text)
-{
-    zklock_client *client = client_begin(address, 0);
-    assert_status(zklock_ready(client, PATIENCE_MS), status);
-    assert_error_has(text);
-    ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
-    zklock_claim *claim = NULL;
-    assert_status(zklock_acquire(client, "job", NULL, PATIENCE_MS, &claim), status);
-    zklock_close(client, PATIENCE_MS);
-}
-
 void assert_usable(const char *address, const zklock_config *config)
 {
     zklock_client *client = NULL;

@@ -37,9 +37,6 @@ void shell_in(const struct server *other, const char *command);
 /* Makes NAME.crt and NAME.key there: a self-signed certificate for 127.0.0.1. */
 void make_certificate(const struct server *other, const char *name);
 
-/* Fails unless a client is turned away with this status, and an error that has this text. */
-void assert_turned_away(const char *address, zklock_status status, const char *text);
-
 /* Fails unless a client can take a lock. */
 void assert_usable(const char *address, const zklock_config *config);
 

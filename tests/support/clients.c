@@ -38,6 +38,17 @@ void client_close(zklock_client *client)
     assert_ok(zklock_close(client, PATIENCE_MS));
 }
 
+void assert_turned_away(const char *url, zklock_status status, const char *text)
+{
+    zklock_client *client = client_begin(url, 0);
+    assert_status(zklock_ready(client, PATIENCE_MS), status);
+    assert_error_has(text);
+    ck_assert_ptr_null(strstr(zklock_last_error(), "secret"));
+    zklock_claim *claim = NULL;
+    assert_status(zklock_acquire(client, "job", NULL, PATIENCE_MS, &claim), status);
+    zklock_close(client, PATIENCE_MS);
+}
+
 zklock_stats client_stats(zklock_client *client)
 {
     zklock_stats stats = ZKLOCK_STATS_INIT;

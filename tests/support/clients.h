@@ -23,6 +23,10 @@ zklock_client *client_begin(const char *url, int lease_ms);
 /* Closes a client and waits for the store to confirm. */
 void client_close(zklock_client *client);
 
+/* Fails unless a new client is turned away with this status, and with an error that has this text
+ * and not the word "secret". */
+void assert_turned_away(const char *url, zklock_status status, const char *text);
+
 zklock_stats client_stats(zklock_client *client);
 
 /* Calls zklock_init(), after which a fallback store that has just started grants at once. */

@@ -117,8 +117,8 @@ static inline bool zkl_query_may_be_secret(const char *url)
  * taken too long: the message is set, and the driver returns ZKL_LINK_BROKEN. */
 int zkl_link_wait(struct zkl_link *link, int fd, short events, int64_t until_ns);
 
-/* Completes the first unanswered request of this run, which must not be touched afterwards. A
- * removal's reply also fires our own watch on that entry. */
+/* Completes the first unanswered request of this run, which must not be touched afterwards. The
+ * reply to an append or a removal also keeps the roll and the watches up to date. */
 void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply);
 
 /* For receive: an entry has left its queue. Ignored unless it is ours or awaited. */

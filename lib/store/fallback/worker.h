@@ -1,4 +1,4 @@
-/* The state behind fallback.h, shared by the worker, the driver's services and the watches. */
+/* The state behind fallback.h, shared by the worker, the driver's services and the checks. */
 #ifndef ZKL_FALLBACK_WORKER_H
 #define ZKL_FALLBACK_WORKER_H
 
@@ -8,7 +8,7 @@
 #include "store/fallback/fallback.h"
 #include "store/fallback/records.h"
 
-enum { ZKL_PACES = 11 };
+enum { ZKL_PACES = 11 }; /* the pauses that awaited.c has between checks */
 
 struct zkl_awaited {
     struct zkl_record *table;

@@ -114,10 +114,10 @@ static enum zkl_link_result read_answers(struct client *client,
                                          void (*take)(struct client *, MYSQL_RES *))
 {
     MYSQL *connection = client->connection;
-    my_bool unread = true;
+    my_bool failed = true;
     if (!client->given_up)
-        CALL(client, mysql_read_query_result, &unread, connection);
-    int error = unread != 0;
+        CALL(client, mysql_read_query_result, &failed, connection);
+    int error = failed != 0;
     while (!error) {
         MYSQL_RES *rows = NULL;
         if (mysql_field_count(connection)) {

@@ -31,6 +31,10 @@ struct postgresql {
 #define DIRECT_SETTINGS                                                                            \
     SETTINGS("SET ", "default_transaction_isolation") "SET plan_cache_mode = force_generic_plan;"
 
+#define READ_ONLY                                                                                  \
+    "PostgreSQL is a replica or read-only: connect to the primary, with "                          \
+    "default_transaction_read_only = off"
+
 static struct postgresql *postgresql_of(struct sql *sql)
 {
     return ZKL_CONTAINER_OF(sql, struct postgresql, sql);
@@ -44,9 +48,7 @@ static enum zkl_link_result fail(struct postgresql *pg, const char *state, const
     if (strstr(state, "42P01"))
         pg->sql.missing = true;
     if (strstr(state, "25006"))
-        return zkl_link_refuse(link, ZKLOCK_UNSAFE,
-                               "PostgreSQL is a replica or read-only: connect to the primary, with "
-                               "default_transaction_read_only = off");
+        return zkl_link_refuse(link, ZKLOCK_UNSAFE, READ_ONLY);
     static const char *const denials[] = {"28000", "28P01", "3D000", "3F000", "42501"};
     for (size_t i = 0; i < sizeof denials / sizeof *denials; i++)
         if (strstr(state, denials[i]))
@@ -341,8 +343,7 @@ static const struct sql_dialect dialect = {
                            " THEN '' ELSE left(pg_walfile_name(pg_current_wal_lsn()), 8) END"
                            " FROM pg_control_system()",
             [SQL_HAZARDS] =
-                "SELECT 'PostgreSQL is a replica or read-only: connect to the primary, with"
-                " default_transaction_read_only = off'"
+                "SELECT '" READ_ONLY "'"
                 " WHERE current_setting('transaction_read_only')::boolean"
                 " UNION ALL SELECT 'PostgreSQL could lose commits: set fsync = on'"
                 " WHERE NOT current_setting('fsync')::boolean"

@@ -100,7 +100,6 @@ static enum zkl_link_result reply_job(struct sql *sql, const struct sql_job *job
         reply.outcome = job->step->changed ? ZKL_DONE : ZKL_ABSENT;
     } else if (request->op == ZKL_PUT) {
         reply.outcome = job->step->changed ? ZKL_DONE : ZKL_CONFLICT;
-        reply.version = request->version + 1;
     } else if (request->op != ZKL_GET) {
         return reply_items(sql, job->step, request->op);
     } else if (job->step->rows) {
@@ -156,8 +155,7 @@ static enum zkl_link_result run_script(struct sql *sql, struct zkl_request *cons
     return result;
 }
 
-/* Tells whether a request can join those before it. A write must not overtake a read of its name.
- */
+/* Tells whether a request can join those before it. No write may overtake a read of its name. */
 static bool joins(const struct sql *sql, struct zkl_request *const *requests, size_t index)
 {
     const struct zkl_request *request = requests[index];

@@ -280,6 +280,7 @@ static enum zkl_link_result execute(struct sql *sql)
     return result;
 }
 
+/* The first script opens the file, as does the next one after a fork. */
 static enum zkl_link_result connect_file(struct sql *sql)
 {
     (void)sql;
