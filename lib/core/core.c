@@ -222,7 +222,7 @@ void zkl_core_event(struct zkl_core *core, const struct zkl_event *event)
         end_session(core);
         break;
     case ZKL_GONE:
-        zkl_queue_gone(core, event->name, event->key);
+        zkl_queue_gone(core, event);
         break;
     case ZKL_RENUMBERED:
         zkl_numbering_forget(core, zkl_queue_find(core, event->name));

@@ -77,8 +77,8 @@ struct zkl_queue {
     unsigned weight; /* of each entry */
 
     struct zkl_slot *line;
-    struct zkl_slot *blocked; /* the first slot behind the front */
-    struct zkl_stranger *strangers;
+    struct zkl_slot *blocked;       /* the first slot behind the front */
+    struct zkl_stranger *strangers; /* from the back of the line to its front */
     struct zkl_front front;
 
     uint64_t lists; /* sent so far */
@@ -184,7 +184,7 @@ struct zkl_queue *zkl_queue_find(const struct zkl_core *core, const char *name);
 struct zkl_queue *zkl_queue_open(struct zkl_core *core, const char *name);
 void zkl_queue_touch(struct zkl_core *core, struct zkl_queue *queue);
 void zkl_queue_step(struct zkl_core *core, struct zkl_queue *queue);
-void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key);
+void zkl_queue_gone(struct zkl_core *core, const struct zkl_event *event);
 void zkl_queue_haunt(struct zkl_core *core, struct zkl_queue *queue);
 void zkl_queue_unhaunt(struct zkl_core *core, struct zkl_queue *queue);
 void zkl_queue_search_haunted(struct zkl_core *core);

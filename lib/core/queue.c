@@ -84,19 +84,21 @@ void zkl_queue_search_haunted(struct zkl_core *core)
     }
 }
 
-void zkl_queue_gone(struct zkl_core *core, const char *name, const char *key)
+void zkl_queue_gone(struct zkl_core *core, const struct zkl_event *event)
 {
-    struct zkl_queue *queue = zkl_queue_find(core, name);
+    struct zkl_queue *queue = zkl_queue_find(core, event->name);
     if (!queue)
         return;
-    struct zkl_entry *entry = zkl_entry_find(core, queue, key);
+    struct zkl_entry *entry = zkl_entry_find(core, queue, event->key);
     if (entry) {
         zkl_entry_evicted(core, entry);
         return;
     }
     for (struct zkl_stranger *stranger = queue->strangers; stranger; stranger = stranger->next) {
-        if (strcmp(stranger->key, key) != 0)
+        if (strcmp(stranger->key, event->key) != 0)
             continue;
+        while (event->none_ahead && stranger->next)
+            zkl_line_remove(queue, &stranger->next->slot);
         zkl_line_remove(queue, &stranger->slot);
         queue->contended = true;
         /* It may only have given up. Whether those ahead of it are still there takes a list. */

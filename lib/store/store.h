@@ -9,7 +9,7 @@
 #include <zklock.h>
 
 enum {
-    ZKL_STORE_ABI = 1,
+    ZKL_STORE_ABI = 2,
     ZKL_ID_LENGTH = 32,         /* lower-case hex digits in an entry's id */
     ZKL_SESSION_ID_LENGTH = 20, /* of which the first so many are the same throughout a session */
     ZKL_KEY_SIZE = 72,          /* holds the key of any entry of ours, and its NUL */
@@ -124,6 +124,7 @@ struct zkl_event {
     const char *message;
     const char *name;
     const char *key;
+    bool none_ahead; /* for ZKL_GONE, if the store knows: all that stood before it have left too */
     /* The rest is for ZKL_CONNECTED. Times are zkl_now_ns() readings. */
     int lease_ms;           /* what the store granted */
     int64_t opened_ns;      /* taken before the session was first asked for */
@@ -171,8 +172,9 @@ struct zkl_store_type {
     void (*flush)(struct zkl_store *store);
     /* Asks for one ZKL_GONE when the entry has left the queue, or soon if it already has. The watch
      * outlasts reconnects, and asking twice is asking once. `awaited` means that a grant hangs on
-     * it; otherwise it is our own entry, and within a second is soon enough. May be called while
-     * disconnected. False if there is no memory. */
+     * it; otherwise it is our own entry, and within a second is soon enough. Never tell of an entry
+     * that went in a loss which ends our session too. May be called while disconnected. False if
+     * there is no memory. */
     bool (*watch)(struct zkl_store *store, const char *name, const char *key, bool awaited);
     /* May be NULL. Asks for one ZKL_RENUMBERED, ahead of any reply that could show the order in
      * name's queue to have started again after the next request. False if it cannot. */

@@ -152,6 +152,13 @@ static struct watch *find_watch(struct link *link, const struct record *record)
     return watch;
 }
 
+/* Only a store that renews tells of this, and need not. */
+static bool tells_none_ahead(const struct record *gone)
+{
+    const struct record *first = gone->lock->queue;
+    return world.renews && (!first || first->item.rank > gone->item.rank) && !one_in(4);
+}
+
 static void notify(struct link *link, bool of_entries)
 {
     if (link->state != LINK_UP || !link->attached)
@@ -164,6 +171,7 @@ static void notify(struct link *link, bool of_entries)
         struct message *message = outgoing(link, MESSAGE_GONE);
         message->record = watch->record;
         message->as_of = deleted;
+        message->none_ahead = tells_none_ahead(watch->record);
         watch->fired = true;
         pipe_send(&link->down, message);
     }
@@ -213,8 +221,9 @@ static bool watch_numbering(struct zkl_store *store, const char *name)
     return true;
 }
 
-static void report_gone(struct link *link, struct record *record)
+static void report_gone(struct link *link, const struct message *message)
 {
+    struct record *record = message->record;
     struct zkl_core *core = enter(link);
     zkl_core_event(core, &(struct zkl_event){.type = ZKL_CHANGED, .name = record->lock->name});
     struct watch *fired = find_watch(link, record);
@@ -224,7 +233,8 @@ static void report_gone(struct link *link, struct record *record)
     allow_lists(link->client, record->lock);
     zkl_core_event(core, &(struct zkl_event){.type = *record->key ? ZKL_GONE : ZKL_RENUMBERED,
                                              .name = record->lock->name,
-                                             .key = record->key});
+                                             .key = record->key,
+                                             .none_ahead = message->none_ahead});
 }
 
 /* == The connection == */
@@ -334,7 +344,7 @@ static void greeted(struct link *link, const struct message *hello)
 static void pass_on(void *link, struct message *message)
 {
     if (message->type == MESSAGE_GONE)
-        report_gone(link, message->record);
+        report_gone(link, message);
     else
         complete(link, message, message->garbled ? ZKL_IN_DOUBT : message->outcome);
 }

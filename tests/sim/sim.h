@@ -116,7 +116,8 @@ struct message {
     uint64_t sent_step;
     bool skipped; /* its outcome is fixed, and it does nothing */
     bool garbled; /* it happens, but the answer is ZKL_IN_DOUBT */
-    bool ready;   /* its server may answer it */
+    bool none_ahead;
+    bool ready; /* its server may answer it */
     enum zkl_outcome outcome;
     int64_t as_of;
     struct session *touched[CLIENTS_MAX]; /* the answer to a ping */
