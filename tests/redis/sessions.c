@@ -40,6 +40,56 @@ START_TEST(a_release_tells_only_the_next_in_line)
 }
 END_TEST
 
+/* A poll may get in before a notice, and then takes a list. Without notices, each would. */
+START_TEST(the_next_in_line_needs_no_list)
+{
+    enum { CLIENTS = 8 };
+    zklock_client *clients[CLIENTS];
+    zklock_claim *claims[CLIENTS];
+    for (int i = 0; i < CLIENTS; i++) {
+        clients[i] = client_open(redis->url, 50000);
+        claims[i] = enqueue(clients[i], "job", NULL);
+    }
+    await_watchers(CLIENTS - 1);
+    uint64_t requests = 0;
+    for (int i = 1; i < CLIENTS; i++) {
+        uint64_t before = client_stats(clients[i]).requests;
+        pass_on(claims[i - 1], claims[i]);
+        requests += client_stats(clients[i]).requests - before;
+    }
+    ck_assert_uint_lt(requests, CLIENTS / 2);
+    release(claims[CLIENTS - 1]);
+    for (int i = 0; i < CLIENTS; i++)
+        client_close(clients[i]);
+}
+END_TEST
+
+/* Signs of a loss expire every session, while their holders still hold. Each client waits for the
+ * other, because sessions end in the order of their random ids. */
+START_TEST(a_waiter_is_not_admitted_when_all_sessions_are_ended)
+{
+    zklock_client *a = client_open(redis->url, 50000), *b = client_open(redis->url, 50000);
+    zklock_claim *holders[] = {hold(a, "one", NULL), hold(b, "two", NULL)};
+    zklock_claim *waiters[] = {enqueue(b, "one", NULL), enqueue(a, "two", NULL)};
+    await_watchers(2);
+    if (_i == 0) { /* a newcomer ends them, which sends notices */
+        ask(redis, "DEL zklock:state");
+        client_close(client_open(redis->url, 0));
+    } else { /* the waiters' own polls come first */
+        ask(redis, "HSET zklock:state grants_from 99999999999999");
+        ask(redis, "ZUNIONSTORE zklock:sessions 1 zklock:sessions WEIGHTS 0");
+    }
+    assert_eventually(client_stats(a).expiries == 1 && client_stats(b).expiries == 1);
+    for (int i = 0; i < COUNT(waiters); i++) {
+        ck_assert_int_eq(zklock_token(waiters[i]), 0);
+        release(waiters[i]);
+        assert_status(zklock_release(holders[i], 0), ZKLOCK_LOST);
+    }
+    client_close(a);
+    client_close(b);
+}
+END_TEST
+
 /* Either the subscription is dropped, or the message alone is lost and nothing shows it. */
 static const char *const deafenings[] = {"CLIENT KILL TYPE pubsub", "ACL SETUSER default -publish"};
 
@@ -195,6 +245,8 @@ TCase *session_cases(void)
 {
     TCase *cases = case_with_server("sessions");
     tcase_add_test(cases, a_release_tells_only_the_next_in_line);
+    tcase_add_test(cases, the_next_in_line_needs_no_list);
+    tcase_add_loop_test(cases, a_waiter_is_not_admitted_when_all_sessions_are_ended, 0, 2);
     tcase_add_loop_test(cases, a_waiter_that_misses_the_message_looks_again, 0, COUNT(deafenings));
     tcase_add_test(cases, a_hold_outlasts_five_leases_and_a_failed_renewal);
     tcase_add_test(cases, dead_waiters_cost_one_lease_in_all_and_leave_nothing);

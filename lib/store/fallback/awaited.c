@@ -55,12 +55,14 @@ bool zkl_awaited_watch(struct zkl_fallback *fallback, const char *name, const ch
     return record != NULL;
 }
 
-void zkl_awaited_gone(struct zkl_fallback *fallback, const char *name, const char *key)
+void zkl_awaited_gone(struct zkl_fallback *fallback, const char *name, const char *key,
+                      bool none_ahead)
 {
     struct zkl_record *record = zkl_record_find(fallback->awaited.table, name, key);
     if (!record)
         return;
     unschedule(&fallback->awaited, record);
+    record->none_ahead = none_ahead;
     zkl_record_gone(&fallback->awaited.table, record, fallback->host);
 }
 

@@ -121,8 +121,9 @@ int zkl_link_wait(struct zkl_link *link, int fd, short events, int64_t until_ns)
  * reply to an append or a removal also keeps the roll and the watches up to date. */
 void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply);
 
-/* For receive: an entry has left its queue. Ignored unless it is ours or awaited. */
-void zkl_link_gone(struct zkl_link *link, const char *name, const char *key);
+/* For receive: an entry has left its queue. Ignored unless it is ours or awaited. none_ahead is
+ * as in struct zkl_event. */
+void zkl_link_gone(struct zkl_link *link, const char *name, const char *key, bool none_ahead);
 
 /* For call_roll: the session has this entry. */
 void zkl_link_present(struct zkl_link *link, const char *name, const char *key);

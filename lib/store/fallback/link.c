@@ -34,10 +34,11 @@ int zkl_link_wait(struct zkl_link *link, int fd, short events, int64_t until_ns)
     }
 }
 
-static void note_gone(struct zkl_fallback *fallback, const char *name, const char *key)
+static void note_gone(struct zkl_fallback *fallback, const char *name, const char *key,
+                      bool none_ahead)
 {
     zkl_roll_gone(fallback, name, key);
-    zkl_awaited_gone(fallback, name, key);
+    zkl_awaited_gone(fallback, name, key, none_ahead);
 }
 
 void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply)
@@ -49,18 +50,18 @@ void zkl_link_reply(struct zkl_link *link, const struct zkl_reply *reply)
         request->op == ZKL_REMOVE && (reply->outcome == ZKL_DONE || reply->outcome == ZKL_ABSENT);
     host->enter(host);
     if (removed)
-        note_gone(fallback, request->name, request->key);
+        note_gone(fallback, request->name, request->key, false);
     else if (request->op == ZKL_APPEND && reply->outcome == ZKL_DONE)
         zkl_roll_add(fallback, request->name, reply->items->key);
     host->complete(host, request, reply);
     host->leave(host);
 }
 
-void zkl_link_gone(struct zkl_link *link, const char *name, const char *key)
+void zkl_link_gone(struct zkl_link *link, const char *name, const char *key, bool none_ahead)
 {
     struct zkl_host *host = link->fallback->host;
     host->enter(host);
-    note_gone(link->fallback, name, key);
+    note_gone(link->fallback, name, key, none_ahead);
     host->leave(host);
 }
 

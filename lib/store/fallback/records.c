@@ -46,8 +46,10 @@ void zkl_record_gone(struct zkl_record **table, struct zkl_record *record, struc
 {
     HASH_DEL(*table, record);
     if (record->watched)
-        host->event(
-            host, &(struct zkl_event){.type = ZKL_GONE, .name = record->name, .key = record->key});
+        host->event(host, &(struct zkl_event){.type = ZKL_GONE,
+                                              .name = record->name,
+                                              .key = record->key,
+                                              .none_ahead = record->none_ahead});
     free(record);
 }
 

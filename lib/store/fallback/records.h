@@ -11,6 +11,7 @@ struct zkl_record {
     bool present; /* roll.c: the roll call under way has found it */
 
     /* awaited.c */
+    bool none_ahead; /* when it left */
     int pace;
     struct zkl_record *prev, *next; /* among those of its pace */
     int64_t due_ns;                 /* of its next check */

@@ -49,7 +49,8 @@ enum zkl_link_result zkl_fallback_call(struct zkl_fallback *fallback,
                                        enum zkl_link_result (*function)(struct zkl_link *));
 
 bool zkl_awaited_watch(struct zkl_fallback *fallback, const char *name, const char *key);
-void zkl_awaited_gone(struct zkl_fallback *fallback, const char *name, const char *key);
+void zkl_awaited_gone(struct zkl_fallback *fallback, const char *name, const char *key,
+                      bool none_ahead);
 /* Makes every entry due, since notices may have been missed. */
 void zkl_awaited_hurry(struct zkl_fallback *fallback);
 int64_t zkl_awaited_due_ns(const struct zkl_fallback *fallback);

@@ -43,25 +43,38 @@ end
 
 -- == Entries and sessions ==
 
+-- A session without time gets no notice and no result. After a loss all sessions expire early,
+-- while their holders still hold, and the end of one must not admit another's waiter.
+local function has_time(session)
+    return (tonumber(call('ZSCORE', SESSIONS, session)) or 0) > now_ms
+end
+
+local function session_of(entry)
+    return entry:match('(%x+)$', -32)
+end
+
 -- Gives an entry and its session. A key that a user typed may be anything.
 local function find(name, key)
     local entry = key:find('^%d+$') and #key < 20 and
         call('ZRANGEBYSCORE', QUEUE .. name, key, key)[1]
     if entry and entry:sub(1, #key + 1) == key .. ':' then
-        return entry, entry:match('(%x+)$', -32)
+        return entry, session_of(entry)
     end
 end
 
 -- If the ACL forbids this, polls will tell.
-local function tell(session, label)
-    redis.pcall('PUBLISH', channels .. session, label)
+local function tell(session, notice)
+    if has_time(session) then
+        redis.pcall('PUBLISH', channels .. session, notice)
+    end
 end
 
-local function wake_watchers(label)
+-- A NUL after the label tells the heir that nothing is left ahead of it, which spares it a list.
+local function wake_watchers(label, heir)
     for _, session in ipairs(call('SMEMBERS', WATCHERS .. label)) do
         call('SREM', WATCHERS .. label, session)
         call('SREM', WATCHING .. session, label)
-        tell(session, label)
+        tell(session, session == heir and label .. '\0' or label)
     end
 end
 
@@ -73,11 +86,13 @@ local function remove(name, key, session)
     if entry then
         call('ZREM', QUEUE .. name, entry)
     end
-    if call('EXISTS', QUEUE .. name) == 0 then
+    local first, first_key = unpack(call('ZRANGE', QUEUE .. name, 0, 0, 'WITHSCORES'))
+    if not first then
         call('HDEL', NAMES, name)
     end
     call('HDEL', SESSION .. (owner or session), label)
-    wake_watchers(label)
+    local was_first = entry and first and tonumber(first_key) > tonumber(key)
+    wake_watchers(label, was_first and session_of(first))
     return owner
 end
 
@@ -93,11 +108,6 @@ local function end_session(session)
     end
     call('DEL', SESSION .. session, WATCHING .. session)
     call('ZREM', SESSIONS, session)
-end
-
--- A session that was deleted by hand has none.
-local function has_time(session)
-    return (tonumber(call('ZSCORE', SESSIONS, session)) or 0) > now_ms
 end
 
 -- == Operations: each takes a name, a word and data ==
@@ -116,10 +126,7 @@ function operations.open(_, lease_ms)
     return 1
 end
 
--- Gives nothing if the session is over.
-function operations.renew(_, lease_ms)
-    return has_time(me) and operations.open(_, lease_ms)
-end
+operations.renew = operations.open
 
 function operations.close()
     end_session(me)
@@ -168,7 +175,7 @@ end
 function operations.watch(name, key)
     local label = key .. ':' .. name
     local entry, owner = find(name, key)
-    if entry and (owner == me or has_time(owner)) then
+    if entry and has_time(owner) then
         redis.pcall('SADD', WATCHING .. me, label) -- if Redis is full, polls will tell
         redis.pcall('SADD', WATCHERS .. label, me)
         return 1
@@ -227,14 +234,10 @@ end
 
 -- == The batch ==
 
-local function expired()
+local current = call('HGET', SESSION .. me, 'generation')
+if ARGV[4] ~= 'open' and not (current and has_time(me)) then
     end_session(me)
     return redis.error_reply('EXPIRED the session has ended')
-end
-
-local current = call('HGET', SESSION .. me, 'generation')
-if not current and ARGV[4] ~= 'open' then
-    return expired()
 end
 if current and tonumber(current) > tonumber(generation) then
     return redis.error_reply('STALE a later connection has taken over the session')
@@ -242,10 +245,6 @@ end
 
 local reply = {tonumber(replicas), math.max(grants_from - now_ms, 0)}
 for i = 4, #ARGV, 4 do
-    local result = operations[ARGV[i]](ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
-    if not result then
-        return expired()
-    end
-    reply[#reply + 1] = result
+    reply[#reply + 1] = operations[ARGV[i]](ARGV[i + 1], ARGV[i + 2], ARGV[i + 3])
 end
 return reply

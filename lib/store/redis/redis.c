@@ -116,14 +116,12 @@ static enum zkl_link_result count_entries(struct zkl_link *link, int64_t *count)
     return ZKL_LINK_OK;
 }
 
-/* Takes KEY:NAME apart in place. Anything else is ignored. */
-static void pass_label(struct zkl_link *link, const redisReply *label,
-                       void (*take)(struct zkl_link *link, const char *name, const char *key))
+/* Takes KEY:NAME apart in place, which leaves the key. Gives the name, or NULL. */
+static const char *split_label(const redisReply *label)
 {
     char *name = label->str;
-    const char *key = strsep(&name, ":");
-    if (name)
-        take(link, name, key);
+    strsep(&name, ":");
+    return name;
 }
 
 static enum zkl_link_result call_roll(struct zkl_link *link)
@@ -131,19 +129,30 @@ static enum zkl_link_result call_roll(struct zkl_link *link)
     struct zkl_redis *redis = zkl_redis_of(link);
     zkl_redis_add(redis, "roll", "", "", NULL, 0);
     enum zkl_link_result result = zkl_redis_run_batch(redis, false);
-    for (size_t i = 0; result == ZKL_LINK_OK && i < redis->results[0]->elements; i++)
-        pass_label(link, redis->results[0]->element[i], zkl_link_present);
+    for (size_t i = 0; result == ZKL_LINK_OK && i < redis->results[0]->elements; i++) {
+        const redisReply *label = redis->results[0]->element[i];
+        const char *name = split_label(label);
+        if (name)
+            zkl_link_present(link, name, label->str);
+    }
     return result;
 }
 
-/* A notice is "message", the channel and a label. */
+/* A notice is "message", the channel and a label. See wake_watchers() in queues.lua. */
+static void take_notice(struct zkl_link *link, const redisReply *notice)
+{
+    const redisReply *label = notice->elements == 3 ? notice->element[2] : NULL;
+    const char *name = label ? split_label(label) : NULL;
+    if (name)
+        zkl_link_gone(link, name, label->str, name + strlen(name) < label->str + label->len);
+}
+
 static enum zkl_link_result receive(struct zkl_link *link)
 {
     struct zkl_redis_connection *notices = &zkl_redis_of(link)->notices;
     enum zkl_link_result result = zkl_redis_take(notices);
     for (; result == ZKL_LINK_OK && notices->reply; result = zkl_redis_take(notices))
-        if (notices->reply->elements == 3)
-            pass_label(link, notices->reply->element[2], zkl_link_gone);
+        take_notice(link, notices->reply);
     return result;
 }
 

@@ -196,7 +196,7 @@ static enum zkl_link_result receive(struct sql *sql)
         ZKL_AUTO_FREE char *name = bytes ? strndup(bytes, size) : NULL;
         PQfreemem(bytes);
         if (name)
-            zkl_link_gone(&sql->link, name, key);
+            zkl_link_gone(&sql->link, name, key, false);
     }
     return ZKL_LINK_OK;
 }
