@@ -5,7 +5,7 @@
 
 #include "client/client.h"
 
-enum { APPEND_LIMIT = 512, BUSY_FROM = 8, SPLIT_FROM = 12 };
+enum { APPEND_LIMIT = 512, BUSY_FROM = 8, SPLIT_FROM = 12, LIST_UNIT = 128 };
 
 static struct zkl_session *session_new(struct zkl_client *client)
 {
@@ -18,6 +18,7 @@ static struct zkl_session *session_new(struct zkl_client *client)
                                                  .append_limit = APPEND_LIMIT,
                                                  .busy_from = BUSY_FROM,
                                                  .split_from = SPLIT_FROM,
+                                                 .list_unit = LIST_UNIT,
                                                  .lease.length = client->config.lease_ms * ZKL_MS,
                                                  .now = client->now}};
     return session;

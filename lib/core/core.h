@@ -86,6 +86,7 @@ struct zkl_core {
     unsigned append_limit; /* open at once, so that no list or removal waits behind many */
     unsigned busy_from;    /* so many open appends make a spared list worth a watch */
     unsigned split_from;   /* so many claims on a name are worth two groups */
+    unsigned list_unit;    /* so many entries in a list cost as much as one more request */
 
     int64_t now;
     zklock_stats stats;

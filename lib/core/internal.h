@@ -81,6 +81,7 @@ struct zkl_queue {
     struct zkl_stranger *strangers; /* from the back of the line to its front */
     struct zkl_front front;
 
+    int list_cost;  /* in small requests, going by the last list; 0 for a short queue */
     uint64_t lists; /* sent so far */
     bool listing;   /* the last of them is still open */
     bool settling;  /* and is a ZKL_SETTLE */
@@ -160,6 +161,7 @@ void zkl_gather(struct zkl_core *core, struct zkl_queue *queue);
 int64_t zkl_gather_overdue(struct zkl_core *core);
 
 /* line.c */
+bool zkl_line_needs_list(const struct zkl_queue *queue, struct zkl_slot *slot);
 void zkl_line_insert(struct zkl_queue *queue, struct zkl_entry *entry);
 void zkl_line_remove(struct zkl_queue *queue, struct zkl_slot *slot);
 void zkl_line_retire(struct zkl_queue *queue, struct zkl_slot *slot);

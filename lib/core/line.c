@@ -83,6 +83,17 @@ static bool follows(struct zkl_slot *ahead, const struct zkl_entry *entry)
            (entry->slot.kind <= 0 || entry->slot.kind == ahead->kind);
 }
 
+/* Whether a slot's gap calls for a list now. In a long queue it waits until our first waiting entry
+ * reaches it, so that one list serves many. A try cannot wait, nor can a likely mismatch. */
+bool zkl_line_needs_list(const struct zkl_queue *queue, struct zkl_slot *slot)
+{
+    if (!slot->gap || slot->count == 0)
+        return false;
+    const struct zkl_slot *ahead = ahead_of(queue, slot);
+    return queue->list_cost == 0 || !slot->ours || zkl_slot_entry(slot)->is_try ||
+           (slot->kind > 0 && ahead && ahead->kind != slot->kind);
+}
+
 void zkl_line_insert(struct zkl_queue *queue, struct zkl_entry *entry)
 {
     struct zkl_slot *slot = &entry->slot;
@@ -90,14 +101,13 @@ void zkl_line_insert(struct zkl_queue *queue, struct zkl_entry *entry)
     /* Only an entry found after a lost reply can be older than the last. */
     while (ahead && ahead->ours && zkl_slot_entry(ahead)->rank > entry->rank)
         ahead = ahead_of(queue, ahead);
-    /* A refused list may have left a gap ahead, and only a new entry asks for it again. */
-    slot->gap = !follows(ahead, entry) || (ahead && ahead->gap);
+    slot->gap = !follows(ahead, entry);
     DL_APPEND_ELEM(queue->line, ahead, slot);
     if (!queue->blocked)
         queue->blocked = slot;
     if (ahead && ahead->count == 0)
         unlink_slot(queue, ahead);
-    queue->must_list |= slot->gap;
+    queue->must_list |= zkl_line_needs_list(queue, slot);
 }
 
 /* Leaves our own entries, with the front to be worked out again. */
@@ -140,7 +150,7 @@ static struct zkl_slot *first_after(const struct zkl_queue *queue, struct zkl_sl
 }
 
 /* Fills in a list's strangers, from the back. Of a run of one kind, those that are too far from its
- * end to be watched share one slot, so a long queue costs no more memory than a short one. */
+ * end to be watched share one slot, so a long queue costs little memory. */
 bool zkl_line_learn_strangers(struct zkl_core *core, struct zkl_queue *queue,
                               const struct zkl_item *items, size_t count)
 {
@@ -152,11 +162,11 @@ bool zkl_line_learn_strangers(struct zkl_core *core, struct zkl_queue *queue,
         if (!behind || (zkl_is_ours(core, item) && zkl_entry_find(core, queue, item->key)))
             continue;
         run = !behind->ours && behind->kind == item->kind ? run + 1 : 0;
-        if (run > watch_count(item->kind))
+        int keyed = watch_count(item->kind) + queue->list_cost;
+        if (run > keyed)
             behind->count++;
         else
-            behind =
-                add_stranger(queue, behind, item, run < watch_count(item->kind) ? item->key : "");
+            behind = add_stranger(queue, behind, item, run < keyed ? item->key : "");
         if (!behind)
             return false;
     }
@@ -182,15 +192,26 @@ bool zkl_line_advance(struct zkl_core *core, struct zkl_queue *queue)
     return reached;
 }
 
+static bool is_waiting(struct zkl_slot *ours)
+{
+    return ours->count > 0 && zkl_slot_entry(ours)->members->prev->state == ZKL_CLAIM_WAITING;
+}
+
 /* Watches the strangers of which one must leave before our first waiting entry can hold: its
- * predecessor, a reader's nearest writer, or the nearest `limit` ahead of a semaphore. */
+ * predecessor, a reader's nearest writer, or the nearest `limit` ahead of a semaphore. If a gap
+ * hides who they are, it asks for a list instead. */
 void zkl_line_watch(struct zkl_core *core, struct zkl_queue *queue)
 {
     struct zkl_slot *waiter = queue->blocked;
-    while (waiter && !waiter->ours)
-        waiter = waiter->next;
-    if (!waiter || waiter->count == 0)
+    bool gap = false;
+    for (; waiter && (!waiter->ours || !is_waiting(waiter)); waiter = waiter->next)
+        gap |= waiter->gap;
+    if (!waiter)
         return;
+    if (gap || waiter->gap) {
+        queue->must_list = true;
+        return;
+    }
     queue->watching = true;
 
     int wanted = queue->strangers ? watch_count(waiter->kind) : 0;

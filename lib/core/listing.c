@@ -105,7 +105,7 @@ static void judge(struct zkl_core *core, struct zkl_queue *queue, const char *mi
         bool odd = slot->kind != queue->line->kind;
         struct zkl_entry *entry = slot->ours ? zkl_slot_entry(slot) : NULL;
         if (!entry || entry->seen_in != queue->lists)
-            queue->must_list |= slot->gap && slot->count > 0;
+            queue->must_list |= zkl_line_needs_list(queue, slot);
         else if (mismatch)
             refuse(core, slot, ZKLOCK_MISMATCH, mismatch);
         else if (slot->kind > 0 && (mixed || odd))
@@ -122,6 +122,7 @@ static void take_in(struct zkl_core *core, struct zkl_queue *queue, const struct
 {
     const char *mismatch = NULL;
     bool enough_memory = true;
+    queue->list_cost = (int)(reply->count / core->list_unit);
     zkl_line_forget_strangers(queue);
     for (size_t i = 0; i < reply->count; i++) {
         const struct zkl_item *item = &reply->items[i];

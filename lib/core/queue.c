@@ -84,6 +84,16 @@ void zkl_queue_search_haunted(struct zkl_core *core)
     }
 }
 
+/* One that left may only have given up. Whether those ahead of it are still there takes a list,
+ * unless it is cheaper to watch each in turn. */
+static bool is_worth_listing(const struct zkl_queue *queue, const struct zkl_stranger *ahead)
+{
+    int count = 0;
+    for (; ahead && count <= queue->list_cost; ahead = ahead->next)
+        count += ahead->slot.count;
+    return count > queue->list_cost;
+}
+
 void zkl_queue_gone(struct zkl_core *core, const struct zkl_event *event)
 {
     struct zkl_queue *queue = zkl_queue_find(core, event->name);
@@ -99,11 +109,10 @@ void zkl_queue_gone(struct zkl_core *core, const struct zkl_event *event)
             continue;
         while (event->none_ahead && stranger->next)
             zkl_line_remove(queue, &stranger->next->slot);
+        bool worth_listing = is_worth_listing(queue, stranger->next);
         zkl_line_remove(queue, &stranger->slot);
         queue->contended = true;
-        /* It may only have given up. Whether those ahead of it are still there takes a list. */
-        if (!zkl_line_advance(core, queue) && queue->strangers)
-            queue->must_list = true;
+        queue->must_list |= !zkl_line_advance(core, queue) && worth_listing;
         zkl_queue_touch(core, queue);
         return;
     }

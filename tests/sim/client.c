@@ -93,6 +93,7 @@ static void open_client(struct client *client)
                                      .append_limit = one_in(3) ? 1 + one_in(2) : 512,
                                      .busy_from = one_in(2) ? 0 : 2,
                                      .split_from = one_in(2) ? 0 : 12,
+                                     .list_unit = one_in(2) ? 1 + one_in(2) : 128,
                                      .lease.length = world.lease};
     client->state = CLIENT_OPEN;
     link_open(&client->link);

@@ -61,6 +61,32 @@ START_TEST(a_hand_over_costs_five_packets_however_long_the_queue)
     }
 }
 
+/* Three sessions take turns, so each entry has others' entries before it and between. */
+START_TEST(a_long_queue_is_listed_once_in_many_turns)
+{
+    enum { SESSIONS = 3, ENTRIES = 600, TURNS = 300 };
+    zklock_client *clients[SESSIONS];
+    zklock_claim *claims[ENTRIES];
+    for (int i = 0; i < SESSIONS; i++)
+        clients[i] = client_open(server->url, 60000);
+    for (int i = 0; i < ENTRIES; i++) {
+        assert_ok(zklock_request(clients[i % SESSIONS], "long", NULL, ZKLOCK_FOREVER, &claims[i]));
+        assert_eventually(metric("zk_ephemerals_count") == i + 1);
+    }
+    assert_granted(claims[0]);
+    for (int i = 0; i < TURNS; i++)
+        pass_on(claims[i], claims[i + 1]);
+    uint64_t lists = 0; /* and renewals */
+    for (int i = 0; i < SESSIONS; i++)
+        lists += client_stats(clients[i]).requests - (ENTRIES + TURNS) / SESSIONS;
+    /* Each of the first 128 entries had one, while the queue was short. */
+    ck_assert_uint_lt(lists, 128 + 100);
+    for (int i = 0; i < SESSIONS; i++)
+        client_close(clients[i]);
+    for (int i = TURNS; i < ENTRIES; i++)
+        zklock_release(claims[i], 0);
+}
+
 START_TEST(waiting_costs_nothing_but_renewals)
 {
     enum { LEASE_MS = 6000, RENEWAL_MS = LEASE_MS / 6 };
@@ -292,6 +318,7 @@ Suite *test_suite(void)
     Suite *suite = operator_suite("costs", &tests);
     tcase_add_loop_test(tests, a_hand_over_costs_five_packets_however_long_the_queue, 0,
                         COUNT(queue_lengths));
+    tcase_add_test(tests, a_long_queue_is_listed_once_in_many_turns);
     tcase_add_test(tests, waiting_costs_nothing_but_renewals);
     tcase_add_test(tests, a_hundred_readers_enter_without_a_hundred_lists);
     tcase_add_test(tests, a_busy_client_spares_the_list_until_the_numbers_start_again);
