@@ -231,7 +231,7 @@ void zkl_claim_enter(zklock_claim *claim)
 void zkl_claim_leave(zklock_claim *claim)
 {
     ZKL_CALL struct zkl_client *client = claim->client;
-    if (--claim->users == 0 && claim->depth == 0)
+    if (--claim->users == 0 && claim->core.state == ZKL_CLAIM_OVER)
         pthread_cond_broadcast(&claim->changed);
     zkl_leave(client);
 }
@@ -293,6 +293,14 @@ static void let_go(zklock_claim *claim)
         pthread_cond_broadcast(&claim->changed);
         pthread_cond_broadcast(&claim->client->news);
     }
+    zkl_flush(claim->client);
+}
+
+/* Other threads' calls on the claim, and its callback. */
+static void await_users(zklock_claim *claim)
+{
+    while (claim->users > 0 || zkl_is_being_told(claim))
+        zkl_sleep(claim->client, &claim->changed, ZKL_NEVER);
 }
 
 void zkl_release_ahead(zklock_claim *claim)
@@ -300,22 +308,20 @@ void zkl_release_ahead(zklock_claim *claim)
     if (!claim || zkl_client_is_inherited(claim->client))
         return;
     zkl_enter(claim->client);
-    if (claim->depth == 1)
+    if (claim->depth == 1) {
         let_go(claim);
+        await_users(claim);
+    }
     zkl_leave(claim->client);
 }
 
 static zklock_status release_last(zklock_claim *claim, int timeout_ms)
 {
-    struct zkl_client *client = claim->client;
     let_go(claim);
-    zkl_flush(client);
-
     /* Whoever has lost a lock to an outage should hear so now, not when the outage ends. */
     bool futile = claim->core.status == ZKLOCK_LOST && !claim->home->connected;
     zklock_status status = await_removal(claim, futile ? 0 : timeout_ms);
-    while (claim->users > 0 || zkl_is_being_told(claim))
-        zkl_sleep(client, &claim->changed, ZKL_NEVER);
+    await_users(claim);
     return status;
 }
 

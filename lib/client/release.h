@@ -4,8 +4,8 @@
 
 #include <zklock.h>
 
-/* Does the part of zklock_release() that comes before its wait, so that several releases can share
- * a round trip. zklock_release() must follow. NULL is allowed. */
+/* Does all of zklock_release() but wait for the store and free the claim, so that several releases
+ * can share a round trip. zklock_release() must follow. NULL is allowed. */
 void zkl_release_ahead(zklock_claim *claim);
 
 #endif

@@ -156,7 +156,8 @@ zklock_status zklock_release_all(zklock_set *set, int timeout_ms)
     atomic_store(&set->phase, TOLD);
     struct zkl_budget budget = zkl_budget_start(timeout_ms);
     zklock_status result = ZKLOCK_OK;
-    /* Last first, so that whoever gets the first lock finds the rest free. */
+    /* Last first, so that whoever gets the first lock finds the rest free. None is freed yet,
+     * because a callback that is still running may use any. */
     for (size_t i = set->count; i-- > 0;)
         zkl_release_ahead(set->parts[i].claim);
     for (size_t i = 0; i < set->count; i++) {

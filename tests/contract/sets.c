@@ -122,6 +122,7 @@ START_TEST(a_lock_lost_while_waiting_for_the_next_is_not_passed_off_as_held)
 }
 
 static _Atomic(zklock_set *) set_to_release;
+static const char *name_to_use;
 
 static void release_the_set(zklock_claim *claim, zklock_status status, void *changes)
 {
@@ -137,6 +138,24 @@ START_TEST(the_callback_may_release_the_set)
     assert_told(&changes, 1, ZKLOCK_LOST);
 }
 
+static void use_the_set_for_a_while(zklock_claim *claim, zklock_status status, void *changes)
+{
+    int64_t token = zklock_token(zklock_set_claim(set_to_release, name_to_use));
+    record_change(claim, status, changes);
+    assert_throughout(100, zklock_token(zklock_set_claim(set_to_release, name_to_use)) == token);
+}
+
+START_TEST(a_release_frees_no_claim_while_the_callback_runs)
+{
+    struct changes changes = {0};
+    name_to_use = _i ? x : y;
+    set_to_release =
+        hold_x_and_y(a, OPTIONS(.on_change = use_the_set_for_a_while, .data = &changes));
+    evict_at(_i ? y : x, 0);
+    assert_told(&changes, 1, ZKLOCK_LOST);
+    assert_status(zklock_release_all(set_to_release, PATIENCE_MS), ZKLOCK_LOST);
+}
+
 TCase *sets_tests(void)
 {
     TCase *tests = contract_case("sets");
@@ -148,5 +167,6 @@ TCase *sets_tests(void)
     tcase_add_test(tests, losing_one_lock_loses_the_set_and_is_told_once);
     tcase_add_test(tests, a_lock_lost_while_waiting_for_the_next_is_not_passed_off_as_held);
     tcase_add_test(tests, the_callback_may_release_the_set);
+    tcase_add_loop_test(tests, a_release_frees_no_claim_while_the_callback_runs, 0, 2);
     return tests;
 }
