@@ -84,6 +84,15 @@ void zkl_queue_search_haunted(struct zkl_core *core)
     }
 }
 
+/* Searches from the front, where those are that we watch. */
+static struct zkl_stranger *find_stranger(const struct zkl_queue *queue, const char *key)
+{
+    struct zkl_stranger *stranger = queue->strangers;
+    while (stranger && strcmp(stranger->prev->key, key) != 0)
+        stranger = stranger->prev == queue->strangers ? NULL : stranger->prev;
+    return stranger ? stranger->prev : NULL;
+}
+
 /* One that left may only have given up. Whether those ahead of it are still there takes a list,
  * unless it is cheaper to watch each in turn. */
 static bool is_worth_listing(const struct zkl_queue *queue, const struct zkl_stranger *ahead)
@@ -104,18 +113,16 @@ void zkl_queue_gone(struct zkl_core *core, const struct zkl_event *event)
         zkl_entry_evicted(core, entry);
         return;
     }
-    for (struct zkl_stranger *stranger = queue->strangers; stranger; stranger = stranger->next) {
-        if (strcmp(stranger->key, event->key) != 0)
-            continue;
-        while (event->none_ahead && stranger->next)
-            zkl_line_remove(queue, &stranger->next->slot);
-        bool worth_listing = is_worth_listing(queue, stranger->next);
-        zkl_line_remove(queue, &stranger->slot);
-        queue->contended = true;
-        queue->must_list |= !zkl_line_advance(core, queue) && worth_listing;
-        zkl_queue_touch(core, queue);
+    struct zkl_stranger *stranger = find_stranger(queue, event->key);
+    if (!stranger)
         return;
-    }
+    while (event->none_ahead && stranger->next)
+        zkl_line_remove(queue, &stranger->next->slot);
+    bool worth_listing = is_worth_listing(queue, stranger->next);
+    zkl_line_remove(queue, &stranger->slot);
+    queue->contended = true;
+    queue->must_list |= !zkl_line_advance(core, queue) && worth_listing;
+    zkl_queue_touch(core, queue);
 }
 
 static void free_if_idle(struct zkl_core *core, struct zkl_queue *queue)
