@@ -136,6 +136,20 @@ START_TEST(of_many_holds_only_the_one_whose_row_is_deleted_is_lost)
 }
 END_TEST
 
+START_TEST(a_session_whose_row_is_deleted_leaves_no_entry)
+{
+    zklock_client *first = client_open(url, 0), *second = client_open(url, 0);
+    zklock_claim *holder = hold(first, "job", NULL), *waiter = enqueue(second, "job", NULL);
+    admin("DELETE FROM zklock_sessions");
+    assert_eventually(zklock_token(waiter) > 0);
+    assert_status(zklock_release(holder, 0), ZKLOCK_LOST);
+    zklock_release(waiter, 0);
+    assert_eventually(strcmp(admin("SELECT count(*) FROM zklock_entries"), "0") == 0);
+    client_close(first);
+    client_close(second);
+}
+END_TEST
+
 /* Ranks from the future are what a clock that has been set back finds. */
 START_TEST(tokens_grow_when_the_clock_goes_back)
 {
@@ -219,6 +233,7 @@ void add_table_tests(Suite *suite)
     tcase_add_test(tests, a_dead_clients_rows_go_though_nobody_wants_its_locks);
     tcase_add_test(tests, idle_names_go_and_tokens_still_grow);
     tcase_add_test(tests, of_many_holds_only_the_one_whose_row_is_deleted_is_lost);
+    tcase_add_test(tests, a_session_whose_row_is_deleted_leaves_no_entry);
     tcase_add_test(tests, tokens_grow_when_the_clock_goes_back);
     tcase_add_loop_test(tests, emptied_or_dropped_tables_grant_nothing, 0,
                         rig.kind == SERVER_SQLITE ? 3 : 2);

@@ -179,6 +179,20 @@ enum zkl_link_result sql_renew(struct sql *sql)
     return keep(sql, SQL_RENEW);
 }
 
+/* No reaper finds the entries of a session whose row was deleted by hand. By now the host knows
+ * that it has ended. */
+static enum zkl_link_result end_last_session(struct sql *sql)
+{
+    enum zkl_link_result result = ZKL_LINK_OK;
+    if (sql->last_session && sql->last_session != sql->session) {
+        SQL_ADD(sql, SQL_END_ENTRIES, sql_number(sql->last_session));
+        result = sql_execute(sql);
+    }
+    if (result == ZKL_LINK_OK)
+        sql->last_session = sql->session;
+    return result;
+}
+
 enum zkl_link_result sql_connect(struct sql *sql)
 {
     enum { DIGITS = 15 }; /* as many as fit a positive BIGINT */
@@ -204,6 +218,8 @@ enum zkl_link_result sql_connect(struct sql *sql)
     if (wait_us > 0)
         link->grants_from_ns = zkl_now_ns() + wait_us * 1000;
     result = keep(sql, link->resume ? SQL_RENEW : SQL_OPEN);
+    if (result == ZKL_LINK_OK)
+        result = end_last_session(sql);
     return result == ZKL_LINK_OK ? sql_reap(sql) : result;
 }
 

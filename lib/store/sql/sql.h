@@ -57,6 +57,7 @@ struct sql {
     size_t results_size;
 
     int64_t session;
+    int64_t last_session;         /* the last that was opened, or 0 */
     char server[SQL_SERVER_SIZE]; /* who answered at connect; empty until then */
     bool acquainted;              /* we have had a session in these tables */
     bool dropped;                 /* one of them has gone since, and no hold-off says so yet */
