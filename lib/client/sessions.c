@@ -5,7 +5,7 @@
 
 #include "client/client.h"
 
-enum { APPEND_LIMIT = 512, BUSY_FROM = 8, SPLIT_FROM = 12, LIST_UNIT = 128 };
+enum { APPEND_LIMIT = 512, BUSY_FROM = 8, LIST_UNIT = 128 };
 
 static struct zkl_session *session_new(struct zkl_client *client)
 {
@@ -17,7 +17,7 @@ static struct zkl_session *session_new(struct zkl_client *client)
                                                  .owner = client->owner,
                                                  .append_limit = APPEND_LIMIT,
                                                  .busy_from = BUSY_FROM,
-                                                 .split_from = SPLIT_FROM,
+                                                 .split_from = client->type->split_from,
                                                  .list_unit = LIST_UNIT,
                                                  .lease.length = client->config.lease_ms * ZKL_MS,
                                                  .now = client->now}};

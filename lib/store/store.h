@@ -156,9 +156,10 @@ struct zkl_store {
 
 struct zkl_store_type {
     int abi;
-    bool renews;        /* see ZKL_SYNC */
-    size_t capacity;    /* see weigh */
-    const char *schema; /* SQL for zklock_schema(), or NULL */
+    bool renews;         /* see ZKL_SYNC */
+    size_t capacity;     /* see weigh */
+    unsigned split_from; /* so many claims on a name are worth twice the appends, to overlap them */
+    const char *schema;  /* SQL for zklock_schema(), or NULL */
 
     /* Checks the configuration and starts connecting in the background. Called with the mutex
      * and with all signals blocked, which new threads inherit. The message says why it failed, or

@@ -98,8 +98,9 @@ bool zkl_fallback_watch(struct zkl_store *store, const char *name, const char *k
 void zkl_fallback_reconnect(struct zkl_store *store);
 void zkl_fallback_close(struct zkl_store *store);
 
+/* One batch runs at a time, so two groups gain only when their turns outlast a commit. */
 #define ZKL_FALLBACK_CALLS                                                                         \
-    .abi = ZKL_STORE_ABI, .renews = true, .submit = zkl_fallback_submit,                           \
+    .abi = ZKL_STORE_ABI, .renews = true, .split_from = 32, .submit = zkl_fallback_submit,         \
     .flush = zkl_fallback_flush, .watch = zkl_fallback_watch, .reconnect = zkl_fallback_reconnect, \
     .close = zkl_fallback_close
 

@@ -300,6 +300,7 @@ static void store_close(struct zkl_store *base)
 const struct zkl_store_type zkl_zookeeper = {
     .abi = ZKL_STORE_ABI,
     .capacity = ZK_SESSION_CAPACITY,
+    .split_from = 12,
     .open = store_open,
     .submit = zk_submit,
     .watch = zk_watch,
