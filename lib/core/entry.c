@@ -91,9 +91,34 @@ static void doom(struct zkl_core *core, struct zkl_entry *entry)
 
 /* == Joining the queue == */
 
+/* Has the members queue again. */
+static void unseal(struct zkl_entry *entry)
+{
+    struct zkl_queue *queue = entry->address.queue;
+    for (struct zkl_claim *member = entry->members; member; member = member->next) {
+        member->entry = NULL;
+        queue->unsent_count++;
+    }
+    if (entry->members && (!queue->oldest_back || entry->members->serial < queue->oldest_back))
+        queue->oldest_back = entry->members->serial;
+    DL_CONCAT(queue->unsent, entry->members);
+    entry->members = NULL;
+}
+
+/* Whether older claims are still to be placed, because their append was lost. A thread that waits
+ * for those first would never release the entry's. */
+static bool has_overtaken(const struct zkl_entry *entry)
+{
+    const struct zkl_queue *queue = entry->address.queue;
+    return entry != queue->unplaced ||
+           (entry->members && queue->oldest_back && queue->oldest_back < entry->members->serial);
+}
+
 void zkl_entry_place(struct zkl_core *core, struct zkl_entry *entry, const struct zkl_item *item)
 {
     struct zkl_queue *queue = entry->address.queue;
+    if (has_overtaken(entry))
+        unseal(entry);
     unlist(core, entry);
     HASH_DEL(core->unplaced, entry);
     entry->hh.tbl = NULL;
@@ -335,15 +360,9 @@ bool zkl_entry_sweep(struct zkl_core *core, struct zkl_queue *queue, const struc
 /* The store does not have the entry. A member that had its turn is lost; the rest queue again. */
 void zkl_entry_vanished(struct zkl_core *core, struct zkl_entry *entry, const char *why)
 {
-    struct zkl_queue *queue = entry->address.queue;
     if (entry->members && entry->members->state != ZKL_CLAIM_WAITING)
         zkl_claim_end(core, entry->members, ZKLOCK_LOST, why);
-    for (struct zkl_claim *member = entry->members; member; member = member->next) {
-        member->entry = NULL;
-        queue->unsent_count++;
-    }
-    queue->unsorted |= entry->members != NULL;
-    DL_CONCAT(queue->unsent, entry->members);
+    unseal(entry);
     discard(core, entry, ZKLOCK_OK);
 }
 

@@ -46,7 +46,7 @@ static bool is_second_group(const struct zkl_core *core, const struct zkl_queue 
     const struct zkl_entry *open = queue->unplaced;
     return queue->claim_count >= core->split_from &&
            queue->unsent_count * 5 >= queue->claim_count * 2 && is_anchored(queue) &&
-           !queue->strangers && !queue->contended &&
+           !queue->strangers && !queue->contended && !queue->oldest_back &&
            (!open || (!open->next && open->state == ZKL_ENTRY_APPENDING));
 }
 
@@ -71,9 +71,9 @@ static void undefer(struct zkl_core *core, struct zkl_queue *queue)
 static void send_appends(struct zkl_core *core, struct zkl_queue *queue)
 {
     undefer(core, queue);
-    if (queue->unsorted)
+    if (queue->oldest_back)
         DL_SORT(queue->unsent, by_age);
-    queue->unsorted = false;
+    queue->oldest_back = 0;
     queue->contended = false;
     queue->returning = 0;
 

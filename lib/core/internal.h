@@ -72,6 +72,7 @@ struct zkl_queue {
     struct zkl_claim *owned; /* with a thread, and whose turn it is */
     struct zkl_entry *unplaced;
     struct zkl_entry *doomed;
+    uint64_t oldest_back; /* the least serial of the claims that came back to `unsent`, or 0 */
     unsigned claim_count, unsent_count;
     unsigned entry_count;
     unsigned weight; /* of each entry */
@@ -88,7 +89,6 @@ struct zkl_queue {
     bool must_list;
     bool must_settle;
     bool watching; /* the watches that our first waiting entry needs are set */
-    bool unsorted; /* claims have come back to `unsent` */
 
     bool contended; /* since our last append, a stranger has left ahead of us */
     int returning;  /* holders that have released since then, less the claims that have come */

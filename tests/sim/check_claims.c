@@ -133,16 +133,14 @@ void check_claims(void)
 
 /* == At a grant == */
 
-/* Only a lost append or an eviction may send a claim behind a younger one of its own client. */
+/* Only an eviction may send a claim behind a younger one of its own client. */
 static void check_local_order(const struct ticket *ticket)
 {
     for (const struct ticket *older = tickets; older != ticket; older = older->next) {
         if (older->client != ticket->client || older->lock != ticket->lock || older->released)
             continue;
         bool conflict = kinds_conflict(older->claim.kind, ticket->claim.kind);
-        EXPECT("order",
-               older->told != ZKLOCK_PENDING || !conflict || world_has(FAULT_EVICTION) ||
-                   older->started_step <= ticket->client->shuffled_step,
+        EXPECT("order", older->told != ZKLOCK_PENDING || !conflict || world_has(FAULT_EVICTION),
                "u%d is granted %s before u%d", ticket->number, ticket->lock->name, older->number);
         EXPECT("turn", !keeps_turn(older) || !conflict || older->record->deleted,
                "u%d is granted %s while u%d may still be working", ticket->number,

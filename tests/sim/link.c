@@ -136,8 +136,6 @@ static void complete(struct link *link, struct message *message, enum zkl_outcom
     } else if (outcome == ZKL_DONE && op == ZKL_GET) {
         read_value(message, &reply);
     }
-    if (outcome == ZKL_IN_DOUBT && op == ZKL_APPEND)
-        client->shuffled_step = world.step;
     if (outcome != ZKL_DONE || op == ZKL_APPEND)
         allow_lists(client, message->lock);
     zkl_core_complete(core, message->request, &reply);

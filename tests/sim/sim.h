@@ -216,7 +216,7 @@ struct client {
     /* What has been done to it, which may excuse what it does */
     bool was_refused; /* since its last sync */
     int lists_allowed[NAMES_MAX];
-    uint64_t refused_step, shuffled_step;
+    uint64_t refused_step;
     int64_t short_of_memory_at;
 };
 
