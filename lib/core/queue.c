@@ -87,10 +87,11 @@ void zkl_queue_search_haunted(struct zkl_core *core)
 /* Searches from the front, where those are that we watch. */
 static struct zkl_stranger *find_stranger(const struct zkl_queue *queue, const char *key)
 {
-    struct zkl_stranger *stranger = queue->strangers;
-    while (stranger && strcmp(stranger->prev->key, key) != 0)
-        stranger = stranger->prev == queue->strangers ? NULL : stranger->prev;
-    return stranger ? stranger->prev : NULL;
+    struct zkl_stranger *back = queue->strangers;
+    struct zkl_stranger *stranger = back ? back->prev : NULL;
+    while (stranger && strcmp(stranger->key, key) != 0)
+        stranger = stranger == back ? NULL : stranger->prev;
+    return stranger;
 }
 
 /* One that left may only have given up. Whether those ahead of it are still there takes a list,
