@@ -18,16 +18,22 @@ static void await_watchers(int count)
                              NULL, 10) == count);
 }
 
+/* Opens clients with one claim each on "job", and waits until all but the holder watch. */
+static void line_up(zklock_client **clients, zklock_claim **claims, int count, int lease_ms)
+{
+    for (int i = 0; i < count; i++) {
+        clients[i] = client_open(redis->url, lease_ms);
+        claims[i] = enqueue(clients[i], "job", NULL);
+    }
+    await_watchers(count - 1);
+}
+
 START_TEST(a_release_tells_only_the_next_in_line)
 {
     enum { CLIENTS = 6 };
     zklock_client *clients[CLIENTS];
     zklock_claim *claims[CLIENTS];
-    for (int i = 0; i < CLIENTS; i++) {
-        clients[i] = client_open(redis->url, 0);
-        claims[i] = enqueue(clients[i], "job", NULL);
-    }
-    await_watchers(CLIENTS - 1);
+    line_up(clients, claims, CLIENTS, 0);
     release(claims[0]);
     ck_assert_int_eq(calls_of("publish"), 1);
     assert_ok(zklock_wait(claims[1], PATIENCE_MS));
@@ -46,11 +52,7 @@ START_TEST(the_next_in_line_needs_no_list)
     enum { CLIENTS = 8 };
     zklock_client *clients[CLIENTS];
     zklock_claim *claims[CLIENTS];
-    for (int i = 0; i < CLIENTS; i++) {
-        clients[i] = client_open(redis->url, 50000);
-        claims[i] = enqueue(clients[i], "job", NULL);
-    }
-    await_watchers(CLIENTS - 1);
+    line_up(clients, claims, CLIENTS, 50000);
     uint64_t requests = 0;
     for (int i = 1; i < CLIENTS; i++) {
         uint64_t before = client_stats(clients[i]).requests;

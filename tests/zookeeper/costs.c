@@ -68,7 +68,7 @@ START_TEST(a_long_queue_is_listed_once_in_many_turns)
     zklock_client *clients[SESSIONS];
     zklock_claim *claims[ENTRIES];
     for (int i = 0; i < SESSIONS; i++)
-        clients[i] = client_open(server->url, 60000);
+        clients[i] = client_open(server->url, LONGEST_LEASE_MS);
     for (int i = 0; i < ENTRIES; i++) {
         assert_ok(zklock_request(clients[i % SESSIONS], "long", NULL, ZKLOCK_FOREVER, &claims[i]));
         assert_eventually(metric("zk_ephemerals_count") == i + 1);
